@@ -13,7 +13,7 @@ from pyracell.simulate import simulate
 from pyracell.training import loop
 from pyracell.training.bank import Entry, Example, build_bank
 from pyracell.training.corpus import entries_of
-from pyracell.training.export import export, restore
+from pyracell.training.export import export, restore, with_denser_cells
 from pyracell.training.fit import Plan, fit
 from pyracell.training.loop import Budget
 from pyracell.training.targets import make_targets
@@ -46,6 +46,16 @@ def test_the_integer_graph_finds_the_cells_that_the_stored_weights_do(image):
     want, got = (decode(Maps(*(one[0] for one in outputs))) for outputs in (exact, Session(file.graph).run(image)))
     assert summarise([score(want.labels, got.labels)]).ap50_95 > 0.9
     assert got.latent_count == pytest.approx(want.latent_count, rel=0.02)
+
+
+def test_shifting_the_density_changes_nothing_else(image):
+    files = ModelFile.read(BUNDLED), with_denser_cells(ModelFile.read(BUNDLED), 0.1)
+    for before, after in (
+        [Maps(*Session(file.graph).run(image)) for file in files],
+        [restore(file).requires_grad_(False)(torch.from_numpy(image)) for file in files],
+    ):
+        np.testing.assert_allclose(after.log_density - before.log_density, 0.1, atol=2e-3)
+        np.testing.assert_array_equal(after.mask, before.mask)
 
 
 def test_no_integer_weight_can_overflow_a_16_bit_sum():

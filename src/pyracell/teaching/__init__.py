@@ -19,6 +19,7 @@ from pyracell.teaching.levelling import levelled
 from pyracell.teaching.material import entries_for, examples_of
 from pyracell.teaching.plot import write_plot
 from pyracell.teaching.sizes import find_scale
+from pyracell.training.bank import Example
 from pyracell.training.fit import Plan, checkpoint_of, train
 from pyracell.training.loop import Budget
 
@@ -26,6 +27,7 @@ __all__ = ["Lesson", "Outcome", "teach"]
 
 _RATE = 1e-3
 _CPU_CROPS = 4
+_PIXELS_A_MINUTE = 300_000  # Two cores show this many pixels some 200 times in a minute.
 
 
 def teach(
@@ -55,8 +57,7 @@ def teach(
     scale = find_scale(taught, guide)
     say(f"The cells are about {scale.diameter_px:.0f} pixels wide, and are taught at a zoom of {scale.zoom:g}.")
     examples = examples_of(taught, scale, guide, partial(progress, "Preparing"))
-    # The fewer the images, the less they show of what the next will look like.
-    variety = min(0.6, max(0.1, 1.5 / len(taught))) if start else 1.0
+    variety = _variety(examples, minutes) if start else 1.0
     plan = Plan(Budget(minutes), first if start else None, _RATE, seed, variety=variety, cpu_crops=_CPU_CROPS)
     report = partial(_report, progress, checkpoint_of(out))
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -86,6 +87,12 @@ def _check(out: Path, minutes: float) -> None:
         raise UsageError(f"{out} exists already. Name a new file, or delete that one.")
     if not 0 < minutes < math.inf:
         raise UsageError(f"The minutes to train for must be a positive number, not {minutes}.")
+
+
+def _variety(examples: list[Example], minutes: float) -> float:
+    """Few images show little of what the next will look like, and a long run would learn their slips by heart."""
+    pixels = sum(example.labels.size for example in examples)
+    return min(0.8, max(0.1, 1.5 / max(2.5, len(examples)), minutes * _PIXELS_A_MINUTE / pixels))
 
 
 def _report(progress: Callable[[str, float], None], checkpoint: Path, stage: str, done: float) -> None:

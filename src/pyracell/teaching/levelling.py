@@ -7,19 +7,17 @@ Both leave a count a few percent short, which one number in the network can put 
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 
 from pyracell.errors import ModelError
 from pyracell.model.file import ModelFile
 from pyracell.model.pyramid import PyramidModel
 from pyracell.teaching.guesses import cells_at, level
-from pyracell.training.bank import Entry, Example, build_bank
-from pyracell.training.export import export, restore
-from pyracell.training.views import samples
+from pyracell.training.bank import Example
+from pyracell.training.export import with_denser_cells
 
 _LIMIT = 0.3  # In the log of the density.
 _WILD = 3.0  # Likewise: more cells than pixels.
-_PIXELS = 6_000_000
+_PIXELS = 12_000_000
 _SIDE = 1536
 
 
@@ -36,8 +34,4 @@ def levelled(file: ModelFile, examples: Sequence[Example], threads: int) -> Mode
     if not max(maps.log_density.max() for maps in seen) < _WILD:
         raise ModelError("Training diverged: the model sees cells everywhere. Check the labels, or try another --seed.")
     shift = level(lambda shift: sum(cells_at(maps, shift) for maps in seen) - cells, _LIMIT)
-    network = restore(file)
-    with torch.no_grad():
-        network.get_parameter("regressor.2.bias").add_(shift)
-    bank = build_bank([Entry(example, 1) for example in examples], torch.device("cpu"))
-    return export(network, file.settings["training"], samples(bank))
+    return with_denser_cells(file, shift)

@@ -3,19 +3,22 @@
 import copy
 import io
 import warnings
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import onnx
 import torch
 from numpy.typing import NDArray
+from onnx import numpy_helper
 from safetensors.torch import load, save
 
 from pyracell.errors import UsageError
 from pyracell.model.file import ModelFile
 from pyracell.training.network import Architecture, MapTensors, PyramidNet
 from pyracell.training.quantise import quantise
+
+_DENSITY_BIAS = "regressor.2.bias"
 
 
 def export(network: PyramidNet, training: list[dict[str, Any]], samples: NDArray[np.float32]) -> ModelFile:
@@ -45,3 +48,12 @@ def restore(file: ModelFile) -> PyramidNet:
     network = PyramidNet(Architecture(**file.settings["architecture"]))
     network.load_state_dict(load(file.weights))
     return network
+
+
+def with_denser_cells(file: ModelFile, shift: float) -> ModelFile:
+    """The model with `shift` added to its log density. Exporting it anew would round every other layer differently."""
+    weights, graph = load(file.weights), onnx.load_from_string(file.graph)
+    weights[_DENSITY_BIAS] += shift
+    [bias] = (tensor for tensor in graph.graph.initializer if tensor.name == _DENSITY_BIAS)
+    bias.CopyFrom(numpy_helper.from_array(weights[_DENSITY_BIAS].float().numpy(), _DENSITY_BIAS))
+    return replace(file, graph=graph.SerializeToString(), weights=save(weights))
