@@ -15,6 +15,8 @@ from pyracell.settings import Settings
 class KnownCells:
     """A model that answers at once with a grid of discs, 30 pixels wide, as dense as 100 in a 520 x 696 field."""
 
+    channel = None
+
     def __init__(self, across):
         y, x = np.ogrid[-30:30, -30:30]
         ids = np.arange(1, across**2 + 1, dtype=np.int32).reshape(across, across)

@@ -3,10 +3,11 @@ import numpy as np
 import pytest
 import tifffile
 
-from pyracell.channels import Stain, choose_channel, stain_of
+from pyracell.channels import choose_channel
 from pyracell.errors import InputError
 from pyracell.field import Field
 from pyracell.readers import field_from_array, find_sources
+from pyracell.stains import Stain, stain_of
 
 
 def named(*names):

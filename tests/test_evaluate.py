@@ -16,6 +16,7 @@ CELLS[5:15, 5:15], CELLS[20:30, 30:40] = 1, 2
 
 class Threshold:
     sha256 = ""
+    channel = None
 
     def segment(self, image, **_):
         count, labels = cv2.connectedComponents(np.uint8(image > 50))

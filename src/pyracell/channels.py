@@ -13,8 +13,6 @@ from pyracell.errors import InputError
 from pyracell.field import Field
 from pyracell.stains import Stain, stain_of
 
-__all__ = ["Choice", "Stain", "candidates", "channel_index", "choose_channel", "nuclear_look", "stain_of"]
-
 _PREFERENCE = (Stain.NUCLEI, Stain.LIVE, Stain.BODY, Stain.TRANSMITTED, None, Stain.DEAD)
 
 
@@ -49,6 +47,19 @@ def choose_channel(field: Field, channel: str | int | None = None) -> Choice:
             f"the file of channel {field.default_channel}, which the other fields are counted in, is missing"
         )
     return _single(field, index, guessed=len(options) > 1)
+
+
+def taught_channel(field: Field, channel: str | int | None) -> str | int | None:
+    """The `channel` that a model was taught on, if it has one, unless the field leaves no choice."""
+    if channel is None or (len(field.pixels) == 1 and "missing_channel" not in field.flags):
+        return None
+    try:
+        channel_index(field, channel)
+    except InputError as error:
+        if field.rgb:
+            return None
+        raise InputError(f"the model was taught on channel {channel}, and {error}. Name the one to count") from error
+    return channel
 
 
 def channel_index(field: Field, channel: str | int) -> int:

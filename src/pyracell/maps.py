@@ -17,7 +17,7 @@ class Maps(NamedTuple):
     offset: NDArray[np.float32]
     """(2, H, W): the (y, x) step from a pixel to its cell's centre, in pixels."""
     centre: NDArray[np.float32]
-    """(H/2, W/2): the logit of nearness to a cell's centre."""
+    """(H/2, W/2): the logit of nearness to a cell's centre. It only helps training along."""
     trust: NDArray[np.float32]
     """(H/2, W/2): the logit that a pixel is in a real cell and points to the right centre."""
     log_radius: NDArray[np.float32]

@@ -1,8 +1,10 @@
-"""Setting aside what is not picture: missing values, the black margins of a stitched image, and a scale bar."""
+"""Setting aside what is not picture: missing values, a dark surround, the margins of a stitched image, a scale bar."""
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+
+from pyracell.aperture import surround_of
 
 _SMALLEST_PICTURE_PX = 128**2  # Anything smaller on pure black is a cell, not a picture within margins.
 _SMALLEST_BAR_PX = (2, 20)
@@ -15,7 +17,7 @@ def picture_of(planes: NDArray[np.float32]) -> tuple[NDArray[np.float32], Window
     whole = np.s_[0 : planes.shape[1], 0 : planes.shape[2]]
     if not np.isfinite([planes.min(), planes.max()]).all():
         outside = ~np.isfinite(planes).all(0)
-    elif (margins := _black_margins(planes)) is not None:
+    elif (margins := surround_of(planes)) is not None or (margins := _black_margins(planes)) is not None:
         outside = margins
     else:
         return _without_scale_bar(planes), whole

@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from pyracell.channels import Choice, channel_index, choose_channel
+from pyracell.channels import Choice, channel_index, choose_channel, taught_channel
 from pyracell.debris import without_debris, without_unstained
 from pyracell.errors import InputError
 from pyracell.field import Field
@@ -26,18 +26,19 @@ def count_field(field: Field, model: Model, settings: Settings) -> Result:
         diameter_px = settings.diameter_px or scale.diameter_px
         return model.segment(image, diameter_px=diameter_px, min_contrast=scale.min_contrast)
 
-    return _count(field, settings, segment)
+    return _count(field, model, settings, segment)
 
 
 def count_tile(
     field: Field, model: TileModel, settings: Settings, tile: Tile, intensities: Sequence[IntensityRange]
 ) -> Result:
     """The same for the window of a slide's tile, with the slide's range for each channel that is outlined."""
-    return _count(field, settings, lambda image, _, n: model.segment_tile(image, tile, intensities[n]), tile)
+    return _count(field, model, settings, lambda image, _, n: model.segment_tile(image, tile, intensities[n]), tile)
 
 
 def _count(
     field: Field,
+    model: Model,
     settings: Settings,
     segment: Callable[[NDArray[Any], Scale, int], Segmentation],
     tile: Tile | None = None,
@@ -45,7 +46,7 @@ def _count(
     field = replace(field, pixel_size_um=settings.pixel_size_um or field.pixel_size_um)
     if field.pixel_size_um is None:
         _refuse_micrometres(settings)
-    choices = _channels_to_outline(field, settings)
+    choices = _channels_to_outline(field, model, settings)
     scales = settings.shared or (Scale(),) * len(choices)
     by_channel = [
         without_debris(segment(choice.image, scale, number), choice.image, scale)
@@ -56,12 +57,12 @@ def _count(
     return Result(field, settings, tuple(choices), tuple(by_channel), reduce(union, by_channel), tile)
 
 
-def _channels_to_outline(field: Field, settings: Settings) -> list[Choice]:
-    dyes = settings.viability
+def _channels_to_outline(field: Field, model: Model, settings: Settings) -> list[Choice]:
+    dyes, named = settings.viability, settings.channel
     if not isinstance(dyes, Dyes):
-        return [choose_channel(field, settings.channel)]
+        return [choose_channel(field, taught_channel(field, model.channel) if named is None else named)]
     dead = choose_channel(field, field.channel_names[channel_index(field, dyes.dead)])
-    named = settings.channel if dyes.live is None else dyes.live
+    named = named if dyes.live is None else dyes.live
     others = [name for name in field.channel_names if name != dead.name]
     living = choose_channel(field, others[0] if named is None and len(others) == 1 else named)
     if living.name == dead.name:

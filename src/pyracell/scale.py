@@ -12,14 +12,14 @@ SWEET_SPOT_PX = (11.0, 64.0)
 """The diameters at which the network is trained to outline and count."""
 GIVEN_PX = (16.0, 64.0)
 """Where a diameter that is known beforehand is brought."""
+FILLS, CROP_PX = 0.6, 400
+"""What spans this share of an image is a view and no cell, unless the image is a crop with a side this short."""
 _BEST_PX = (17.0, 44.0)  # Outside this, the next level often does better, and is tried.
 _BEARABLE_PX = (11.0, 70.0)
 _MIDDLE_PX = 36.0
 _LARGEST_ZOOM = 4.0
 _SURE = 0.68  # With less trust than this, a neighbouring level is tried.
 _EMPTY_MERIT = 0.35
-_FILLS = 0.6
-_CROP_PX = 400
 
 
 def zoom_for(diameter_px: float, band: tuple[float, float] = SWEET_SPOT_PX) -> float:
@@ -68,8 +68,8 @@ def choose_zoom(predict: Callable[[float], Maps], shape: tuple[int, ...]) -> flo
         size = cell_size(predict(zoom))
         # From afar, a vignette, a round well or an eyepiece's view is one cell as wide as the image. Only a small
         # crop that shows a cell at its own size too is believed to be one.
-        fills = size.diameter_px > _FILLS * zoom * min(shape)
-        sizes[zoom] = _NOTHING if fills and (min(shape) > _CROP_PX or not sizes[1.0].cover) else size
+        fills = size.diameter_px > FILLS * zoom * min(shape)
+        sizes[zoom] = _NOTHING if fills and (min(shape) > CROP_PX or not sizes[1.0].cover) else size
 
 
 def _worth_a_look(zoom: float, size: CellSize) -> set[float]:

@@ -51,6 +51,10 @@ class Model(Protocol):
     def sha256(self) -> str:
         """The hash of the model's file."""
 
+    @property
+    def channel(self) -> str | int | None:
+        """The channel that it was taught on, where one was named."""
+
     def segment(
         self, image: NDArray[Any], *, diameter_px: float | None = None, min_contrast: float = 0.0
     ) -> Segmentation:

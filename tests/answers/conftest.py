@@ -9,6 +9,7 @@ class ThresholdModel:
     """Outlines whatever differs from the median by more than 100, so that tests of logic do not need the network."""
 
     sha256 = "0"
+    channel = None
 
     def segment(self, image, *, diameter_px=None, min_contrast=0.0):
         grey = np.nan_to_num(image.astype(float) if image.ndim == 2 else image.mean(axis=2))

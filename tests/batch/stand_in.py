@@ -17,6 +17,7 @@ from pyracell.segmentation import Segmentation
 
 class Threshold:
     sha256 = "0" * 64
+    channel = None
 
     def __init__(self):
         self.calls = []

@@ -61,6 +61,7 @@ class Bright:
     """A model for which every bright patch is a cell."""
 
     sha256 = ""
+    channel = None
 
     def segment(self, image, **_):
         patches, labels = cv2.connectedComponents((image > 100).astype("u1"))

@@ -11,7 +11,6 @@ import tifffile
 from distributed import WorkerPlugin
 
 import pyracell
-from pyracell.batch import job
 from pyracell.batch.cluster import open_cluster
 from pyracell.batch.job import Job, Machines
 from pyracell.batch.run import run_job
@@ -108,7 +107,7 @@ def test_work_that_kills_every_worker_is_given_up_alone(cluster):
 )
 def test_what_is_wrong_or_absent_is_named(images, capsys, monkeypatch, args, words):
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CPUExecutionProvider"])
-    monkeypatch.setattr(job, "find_spec", lambda name: None)
+    monkeypatch.setattr("pyracell.extras.find_spec", lambda name: None)
     with pytest.raises(SystemExit, match="2"):
         main(["count", str(images), *args])
     assert words in capsys.readouterr().err

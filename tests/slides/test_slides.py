@@ -113,6 +113,8 @@ def test_a_lone_colony_is_found_however_much_glass_surrounds_it(discs):
 
 def test_a_model_that_cannot_tile_says_so(discs, perfect_model):
     class Whole:
+        channel = None
+
         def segment(self, image, **options):
             return replace(perfect_model.segment(image, **options), intensities=None)
 

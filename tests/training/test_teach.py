@@ -2,11 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from typer.testing import CliRunner
 
+import pyracell
 from pyracell import teaching
 from pyracell.cli import app
 from pyracell.errors import InputError, ModelError, UsageError
@@ -90,6 +92,27 @@ def test_the_command_takes_mixed_labels_and_names_the_faulty(tmp_path, steps):
     assert sorted(path.name for path in out.parent.iterdir()) == ["my.pyracell", "my.pyracell.png"]
     with pytest.raises(UsageError, match="exists already"):
         teach(data, out)
+
+
+def test_a_model_counts_the_channel_that_it_was_taught_on(tmp_path, steps):
+    def write(path, names, *planes):
+        tifffile.imwrite(path, np.stack(planes), ome=True, metadata={"axes": "CYX", "Channel": {"Name": names}})
+        return path
+
+    (cells, labels), nuclei, data = field(0), field(1)[0], tmp_path / "data"
+    data.mkdir()
+    both = write(data / "x.ome.tif", ["DAPI", "GFP"], nuclei, cells)
+    Image.fromarray(np.uint8(labels)).save(data / "x_masks.png")
+    steps(2)
+    first = teach(data, tmp_path / "first.pyracell", channel="gfp").model_path
+    said = []
+    model = teach(data, tmp_path / "second.pyracell", start=first, say=said.append).model_path
+    assert "Using the channel GFP in 1 image." in said
+    assert pyracell.count(both, model=model).channel == "GFP"
+    assert pyracell.count(both, model=model, channel="DAPI").channel == "DAPI"
+    assert pyracell.count(cells, model=model).count == 18
+    with pytest.raises(InputError, match=r"taught on channel gfp.*RFP"):
+        pyracell.count(write(tmp_path / "other.ome.tif", ["DAPI", "RFP"], nuclei, cells), model=model)
 
 
 def test_a_model_that_got_worse_is_not_kept(tmp_path, steps, monkeypatch):

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import asdict, dataclass, field
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from pyracell.analysis import Analysis
 from pyracell.errors import UsageError
+from pyracell.extras import require
 from pyracell.pool import Item
 from pyracell.settings import Settings
 
 T = TypeVar("T")
 
-_EXPORT_EXTRAS = {"parquet": ("pyarrow", "parquet"), "zarr": ("zarr", "formats")}
+_EXPORT_EXTRAS = {"parquet": ("parquet", "pyarrow"), "zarr": ("formats", "zarr")}
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Machines:
         if self.workers is not None and self.workers < 1:
             raise UsageError(f"--workers must be 1 or more, not {self.workers}.")
         if self.on_dask:
-            _require("--workers" if self.workers else "--scheduler", "distributed", "distributed")
+            require("--workers" if self.workers else "--scheduler", "distributed", "distributed")
 
     @property
     def on_dask(self) -> bool:
@@ -65,7 +65,7 @@ class Job:
         if self.exports and self.out is None:
             raise UsageError("--export needs a folder to write to: add -o DIR.")
         for kind in _EXPORT_EXTRAS.keys() & self.exports:
-            _require(f"--export {kind}", *_EXPORT_EXTRAS[kind])
+            require(f"--export {kind}", *_EXPORT_EXTRAS[kind])
 
     def counting(self) -> dict[str, Any]:
         """The settings that decide what is found in each field, as JSON values."""
@@ -97,8 +97,3 @@ class Mapper(Protocol):
     def __call__(
         self, work: Callable[[Item, int | None], T], items: Sequence[Item], /
     ) -> Generator[tuple[Item, T | None], None, None]: ...
-
-
-def _require(option: str, module: str, extra: str) -> None:
-    if find_spec(module) is None:
-        raise UsageError(f'{option} needs {module}: run pip install ".[{extra}]" in your clone of Pyracell.')

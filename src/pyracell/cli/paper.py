@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from pyracell.cli.long_runs import progress_bars, require_train_extra
+from pyracell.cli.progress import progress_bars
+from pyracell.extras import require_training
 
 _QUICK_IMAGES = 16
 
@@ -38,7 +39,7 @@ def paper(
     from pyracell.paper.split import split_data
 
     plan = Plan(minutes, baseline_minutes, seed, quick)
-    require_train_extra()
+    require_training()
     if data is None:
         if not quick:
             raise UsageError("Give the folder of BBBC005, or --quick to try the run on simulated images.")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 import typer
 
 from pyracell.batch.results import Results
+from pyracell.words import some
 from pyracell.writers.tables import print_table
 
 if TYPE_CHECKING:
@@ -87,13 +88,9 @@ def _closing_words(results: Results, out: Path | None) -> Iterator[str]:
     yield from (threshold.note for threshold in results.thresholds)
     counted = results.fields - results.failed
     troubles = [f"{n:,} {what}" for n, what in ((results.flagged, "flagged"), (results.failed, "failed")) if n]
-    yield "; ".join([f"{_some(results.cells, 'cell')} in {_some(counted, 'field')}", *troubles]) + "."
+    yield "; ".join([f"{some(results.cells, 'cell')} in {some(counted, 'field')}", *troubles]) + "."
     if out:
         yield f"See the outlines in {out / 'report.html'}"
-
-
-def _some(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _aligned(results: Results) -> Iterator[str]:

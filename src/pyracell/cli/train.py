@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from pyracell.cli.long_runs import progress_bars, require_train_extra
+from pyracell.cli.progress import progress_bars
+from pyracell.extras import require_training
 
 
 def train(
@@ -24,7 +25,7 @@ def train(
 
     if start and from_scratch:
         raise UsageError("Give either --start or --from-scratch.")
-    require_train_extra()
+    require_training()
     from pyracell.teaching import teach
 
     with progress_bars() as report:

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from pyracell.corrections.shapes import REACH, Mask, cut_off, outline_around, patch_at
 from pyracell.errors import UsageError
+from pyracell.margins import Window
 from pyracell.measure import Measurements
 from pyracell.metrics import renumber
 
 Labels = NDArray[np.integer[Any]]
 Pixels = tuple[NDArray[np.intp], NDArray[np.intp]]
-Window = tuple[slice, slice]
 
 _SPECK = 0.05  # Of a typical cell's area.
 _UNKNOWN_DIAMETER_PX = 20.0

@@ -22,6 +22,8 @@ _SPECK = 0.1  # A clump gets its first cell from this share of a cell's area: th
 class PublishedModel:
     """It knows one field size and one kind of cell, so it ignores `diameter_px` and flags signs of another."""
 
+    channel = None
+
     def __init__(self, file: ModelFile, threads: int | None = None) -> None:
         self._file = file
         self._session = Session(file.graph, threads)

@@ -28,6 +28,7 @@ _Flags = tuple[str, ...]
 class PyramidModel:
     def __init__(self, file: ModelFile, threads: int | None = None, device: str = "cpu") -> None:
         self._file = file
+        self.channel: str | int | None = file.settings.get("channel")
         self._session = Session(file.graph, threads, device)
 
     @property

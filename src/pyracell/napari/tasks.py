@@ -5,12 +5,13 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pyracell.cli.long_runs import require_train_extra
 from pyracell.corrections import Tally
+from pyracell.extras import require_training
 from pyracell.model.file import BUNDLED
 from pyracell.napari.saved import Saved
 from pyracell.quality import FLAGS
 from pyracell.result import Result
+from pyracell.words import some
 
 if TYPE_CHECKING:
     from pyracell.teaching import Outcome
@@ -20,7 +21,7 @@ def train(
     folder: Path, start: Path | None, minutes: float, progress: Callable[[str, float], None]
 ) -> tuple["Outcome", list[str]]:
     """Teach a new model in `folder`/models from the corrections in `folder`. Returns what was said on the way too."""
-    require_train_extra()
+    require_training()
     from pyracell.teaching import teach
 
     models = folder / "models"
@@ -39,8 +40,8 @@ def describe_result(result: Result) -> str:
 
 
 def describe_tally(tally: Tally, edited: bool) -> str:
-    cells = f"{tally.cells:,} cell{'s' * (tally.cells != 1)}{', corrected' * edited}"
-    return f"{cells}\n{tally.specks} speck{'s' * (tally.specks != 1)} not counted" if tally.specks else cells
+    cells = some(tally.cells, "cell") + ", corrected" * edited
+    return f"{cells}\n{some(tally.specks, 'speck')} not counted" if tally.specks else cells
 
 
 def describe_saved(saved: Saved) -> str:

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import torch
 
+from pyracell.channels import Choice, choose_channel, taught_channel
 from pyracell.errors import UsageError
+from pyracell.field import Field
 from pyracell.intervals import calibrate
 from pyracell.model.file import BUNDLED, ModelFile
 from pyracell.model.pyramid import PyramidModel
@@ -50,9 +52,9 @@ def teach(
     first, threads = ModelFile.read(start or BUNDLED), torch.get_num_threads()
     if first.kind != "pyramid":
         raise UsageError(f"A model of the kind {first.kind!r} cannot be trained further.")
-    lessons, problems = read_lessons(data, channel, partial(progress, "Reading"), say)
-    taught, held = hold_out(lessons, seed)
     guide = PyramidModel(first, threads)
+    lessons, problems = read_lessons(data, partial(_choose, channel, guide), partial(progress, "Reading"), say)
+    taught, held = hold_out(lessons, seed)
     before = examine(guide, held, partial(progress, "Testing the start model"))
     scale = find_scale(taught, guide)
     say(f"The cells are about {scale.diameter_px:.0f} pixels wide, and are taught at a zoom of {scale.zoom:g}.")
@@ -69,6 +71,7 @@ def teach(
 
     improved = not start or mistakes(after) <= mistakes(before)
     best = _calibrated(*((trained, after) if improved else (first, before)), first if start else None)
+    best = _with(best, channel=guide.channel if channel is None else channel)
     scores = ([answer.score for answer in answers] for answers in (before, after))
     names, strips = [lesson.name for lesson in held], any(lesson.cut for lesson in held)
     outcome = Outcome(
@@ -87,6 +90,10 @@ def _check(out: Path, minutes: float) -> None:
         raise UsageError(f"{out} exists already. Name a new file, or delete that one.")
     if not 0 < minutes < math.inf:
         raise UsageError(f"The minutes to train for must be a positive number, not {minutes}.")
+
+
+def _choose(channel: str | int | None, start: PyramidModel, field: Field) -> Choice:
+    return choose_channel(field, taught_channel(field, start.channel) if channel is None else channel)
 
 
 def _variety(examples: list[Example], minutes: float) -> float:
@@ -116,5 +123,5 @@ def _calibrated(model: ModelFile, answers: list[Answer], start: ModelFile | None
     return _with(model, interval_factor=calibrate(held_out, start.settings.get("interval_factor") if start else None))
 
 
-def _with(model: ModelFile, **settings: float | None) -> ModelFile:
+def _with(model: ModelFile, **settings: float | str | None) -> ModelFile:
     return replace(model, settings=model.settings | settings)

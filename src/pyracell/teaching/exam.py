@@ -11,7 +11,8 @@ from pyracell.labels.truth import Truth, centres
 from pyracell.measure import keep_cells
 from pyracell.metrics import Score, Summary, summarise
 from pyracell.segmentation import Model, Segmentation
-from pyracell.teaching.lessons import Lesson, some
+from pyracell.teaching.lessons import Lesson
+from pyracell.words import some
 
 
 class Answer(NamedTuple):

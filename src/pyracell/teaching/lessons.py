@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyracell.channels import choose_channel
+from pyracell.channels import Choice
 from pyracell.datasets import survey
 from pyracell.errors import InputError
+from pyracell.field import Field
 from pyracell.labels.truth import Truth
+from pyracell.words import some
 
 MAX_PIXELS = 25_000_000
 _FEW = 3  # Up to this many images each give a strip, since one whole image would be too much to spare.
@@ -36,7 +38,7 @@ class Lesson:
 
 
 def read_lessons(
-    data: Path, channel: str | int | None, progress: Callable[[float], None], say: Callable[[str], None]
+    data: Path, choose: Callable[[Field], Choice], progress: Callable[[float], None], say: Callable[[str], None]
 ) -> tuple[list[Lesson], list[str]]:
     """Every labelled image that can be used, and a sentence for each label that cannot. `say` hears of all."""
     found = survey(data)
@@ -46,7 +48,7 @@ def read_lessons(
             field = pair.field()
             if field.pixels[0].size > MAX_PIXELS:
                 raise InputError(f"it has more than {MAX_PIXELS // 10**6} million pixels: label crops of it")
-            choice = choose_channel(field, channel)
+            choice = choose(field)
             truth = pair.truth(choice.image.shape[:2], field.pixel_size_um)
             lessons.append(Lesson(pair.image_path.relative_to(data).as_posix(), choice.image.copy(), truth))
             channels.update([choice.name] if len(field.pixels) > 1 and not field.rgb else [])
@@ -63,10 +65,6 @@ def read_lessons(
     for name, images in channels.items():
         say(f"Using the channel {name} in {some(images, 'image')}.")
     return lessons, problems
-
-
-def some(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
 def hold_out(lessons: list[Lesson], seed: int) -> tuple[list[Lesson], list[Lesson]]:

@@ -1,17 +1,9 @@
-"""What the commands that train share."""
+"""The progress of the commands that train."""
 
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
-
-from pyracell.errors import UsageError
-
-
-def require_train_extra() -> None:
-    if not all(map(find_spec, ("torch", "onnx", "safetensors", "skimage", "sklearn", "matplotlib"))):
-        raise UsageError('Training needs the train extra: run pip install ".[train]" in your clone of Pyracell.')
 
 
 @contextmanager
