@@ -19,14 +19,14 @@ from pyracell.training.loop import Budget, Progress
 
 # The share of the crops that each folder of the training data gets.
 SHARES = {
-    "dsb2018": 0.24,
-    "bbbc039": 0.08,
-    "bsst265": 0.08,
-    "bbbc005": 0.07,
-    "usiigaci": 0.06,
-    "tnbc": 0.04,
+    "dsb2018": 0.22,
+    "bbbc039": 0.06,
+    "bsst265": 0.075,
+    "bbbc005": 0.055,
+    "usiigaci": 0.09,
+    "tnbc": 0.055,
     "bbbc030": 0.015,
-    "bbbc009": 0.007,
+    "bbbc009": 0.005,
     "yeast": 0.003,
 }
 SIMULATED_SHARE = 1 - sum(SHARES.values())
@@ -62,7 +62,8 @@ def simulated(seed: int) -> list[Entry]:
     side = 512 if kind == "large" else 320
     diameter_px = log_uniform(rng, 64, 200) if kind == "large" else None
     image, labels = simulate(seed, shape=(side, side), diameter_px=diameter_px, cells=0 if kind == "empty" else None)
-    return [Entry(level, share) for level, share in Example.of(image, labels).levels()]
+    odds = 0.5 + np.sqrt(np.mean(labels > 0))  # A crowded field has more to teach.
+    return [Entry(level, odds * share) for level, share in Example.of(image, labels).levels()]
 
 
 def gather(data: Path, fields: int, seed: int) -> list[Entry]:

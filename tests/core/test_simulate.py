@@ -1,5 +1,6 @@
 import csv
 
+import cv2
 import numpy as np
 import pytest
 import tifffile
@@ -8,6 +9,8 @@ from hypothesis import strategies as st
 
 from pyracell.cli import main
 from pyracell.simulate import MODES, simulate
+from pyracell.simulate.scene import make_scene
+from pyracell.simulate.shapes import outline
 
 
 @given(st.integers(0, 2**32), st.integers(32, 120), st.integers(32, 120), st.sampled_from([None, 0, 1, 7]))
@@ -27,6 +30,23 @@ def test_the_seed_fixes_the_field_and_the_cells_are_as_asked(mode):
     areas = np.bincount(first[1].ravel())[1:]
     assert len(areas) == 12
     assert 2 * np.sqrt(np.median(areas) / np.pi) == pytest.approx(20, rel=0.25)
+
+
+@given(
+    st.integers(0, 2**32), st.sampled_from(["round", "lobed", "star", "spindle", "rod", "branched"]), st.floats(0, 1)
+)
+def test_every_outline_has_the_area_of_a_unit_circle(seed, shape, wildness):
+    points = outline(np.random.default_rng(seed), shape, wildness)
+    assert cv2.contourArea(points.astype(np.float32)) == pytest.approx(np.pi, rel=1e-3)
+
+
+def test_rods_often_lie_wall_to_wall():
+    def walled(seed):
+        scene = make_scene(np.random.default_rng(seed), (160, 160), 9, {"rod": 1}, 60, packed=False, nuclei=False)
+        shore = scene.inside > cv2.erode(scene.inside, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+        return 1 - shore.sum() / scene.rim.sum()
+
+    assert sum(walled(seed) > 0.5 for seed in range(12)) >= 3
 
 
 def run(*args):

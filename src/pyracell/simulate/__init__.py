@@ -12,16 +12,16 @@ from pyracell.simulate.chance import Picture, log_uniform
 from pyracell.simulate.scene import Scene, make_scene
 
 # For each mode: how it is drawn, how often it is picked, and the odds of each shape of cell.
-_ANY_CELL = {"round": 3, "oval": 2, "ragged": 2, "spindle": 2.5, "star": 3.5, "rod": 1}
+_ANY_CELL = {"round": 2.5, "oval": 1.5, "ragged": 2, "spindle": 1.5, "star": 2, "branched": 5, "rod": 1}
 _NUCLEUS = {"round": 3, "oval": 6, "lobed": 1.5}
 _MODES: dict[str, tuple[Callable[[np.random.Generator, Scene], Picture], float, dict[str, float]]] = {
-    "nuclei": (fluorescence.nuclei, 0.22, _NUCLEUS),
-    "cytoplasm": (fluorescence.cytoplasm, 0.20, _ANY_CELL),
-    "membrane": (fluorescence.membrane, 0.09, {"round": 3, "oval": 4, "ragged": 3}),
-    "phase": (transmitted.phase, 0.18, _ANY_CELL | {"rod": 1.8}),
-    "brightfield": (transmitted.brightfield, 0.15, _ANY_CELL | {"round": 6}),
+    "nuclei": (fluorescence.nuclei, 0.14, _NUCLEUS),
+    "cytoplasm": (fluorescence.cytoplasm, 0.23, _ANY_CELL),
+    "membrane": (fluorescence.membrane, 0.11, {"round": 3, "oval": 4, "ragged": 3}),
+    "phase": (transmitted.phase, 0.19, _ANY_CELL | {"rod": 3}),
+    "brightfield": (transmitted.brightfield, 0.19, _ANY_CELL | {"round": 5}),
     "dic": (transmitted.dic, 0.08, _ANY_CELL),
-    "stain": (transmitted.stain, 0.08, _NUCLEUS | {"spindle": 1}),
+    "stain": (transmitted.stain, 0.06, _NUCLEUS | {"spindle": 2.5}),
 }
 MODES = tuple(_MODES)
 _GLOWING = ("nuclei", "cytoplasm", "membrane")

@@ -36,7 +36,7 @@ def photograph(rng: Generator, light: Picture, scene: Scene, *, glowing: bool) -
 def _slide_marks(rng: Generator, scene: Scene) -> Picture:
     """The ruling of a counting chamber, and the shadows of dust far from the focal plane."""
     marks: Picture = np.zeros(scene.shape, np.float32)
-    if scene.shape_name in ("round", "oval") and rng.random() < 0.2:
+    if scene.shape_name in ("round", "oval") and rng.random() < 0.3:
         y, x = np.indices(scene.shape, np.float32)
         turn, step, width = (
             rng.normal(0, 0.05),
@@ -45,7 +45,9 @@ def _slide_marks(rng: Generator, scene: Scene) -> Picture:
         )
         for place in (x + turn * y, y - turn * x):
             marks = np.maximum(marks, (place + rng.uniform(0, step)) % step < width)
-        marks = (blur(marks, 0.8) - blur(marks, 2.5) * rng.random()) * rng.uniform(-2.5, 2.5)
+        if step > 30 * width and rng.random() < 0.5:  # The triple lines around a square.
+            marks = np.max([np.roll(marks, round(2.5 * width) * i, (0, 1)) for i in range(3)], 0)
+        marks = (blur(marks, 0.8) - blur(marks, 2.5) * rng.random()) * rng.uniform(-3.5, 3.5)
     if rng.random() < 0.25:
         sigma = scene.radius_px * rng.uniform(0.3, 1.5)
         dust = specks(rng, scene.shape, rng.uniform(1, 8), sigma)

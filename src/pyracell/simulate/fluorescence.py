@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from pyracell.simulate.chance import Picture, blur, log_uniform, sometimes, texture
+from pyracell.simulate.chance import Picture, blur, log_uniform, sometimes, texture, warp
 from pyracell.simulate.matter import debris, grain, granules, organelles, thickness
 from pyracell.simulate.scene import Scene
 
@@ -26,7 +26,7 @@ def nuclei(rng: Generator, scene: Scene) -> Picture:
 
 def cytoplasm(rng: Generator, scene: Scene) -> Picture:
     glow = thickness(rng, scene) * grain(rng, scene, 0.3) * (1 + organelles(rng, scene) * rng.uniform(0, 2)).clip(0.1)
-    glow *= 1 + blur(scene.nucleus, scene.radius_px * rng.uniform(0, 0.15)) * sometimes(rng, 0.7, -0.85, 1.3)
+    glow *= 1 + blur(scene.nucleus, scene.radius_px * rng.uniform(0, 0.15)) * _nuclear_gain(rng, scene)
     if rng.random() < 0.3:  # The cytoskeleton.
         fibres = texture(rng, scene.shape, 1.5 + scene.radius_px / 15, stretch=10)
         glow *= np.exp(_mirror_some(rng, scene, fibres) * rng.uniform(0.1, 0.4))
@@ -37,12 +37,23 @@ def cytoplasm(rng: Generator, scene: Scene) -> Picture:
 
 def membrane(rng: Generator, scene: Scene) -> Picture:
     ring = scene.inside * np.exp(-scene.depth / rng.uniform(0.08, 0.4))
+    if rng.random() < 0.5:  # In a section, the ring is thick, frayed and broken.
+        fray = scene.radius_px * rng.uniform(0.02, 0.12)
+        ring = np.maximum(ring, scene.inside * (1 - scene.nucleus) * rng.uniform(0.2, 0.9))
+        ring = warp(rng, ring * grain(rng, scene, 0.6), 1 + 2.5 * fray, fray)
+        scraps = np.roll(ring, len(ring) // 2, 0) * (texture(rng, scene.shape, scene.radius_px * 0.6) - 0.5).clip(0, 1)
+        ring += scraps * rng.uniform(0, 0.6)  # Of cells that lie mostly outside the section.
     ring = blur(ring * scene.vary(rng, rng.uniform(0.05, 0.6)), rng.uniform(0.5, 0.7 + scene.radius_px / 14))
     glow = ring / (ring[scene.rim > 0].mean() if scene.rim.any() else 1) * grain(rng, scene, 0.55)
     glow += scene.inside * (1 - scene.nucleus) * scene.vary(rng, 0.5) * grain(rng, scene, 0.4) * rng.uniform(0, 0.35)
     tissue = np.exp(0.6 * texture(rng, scene.shape, scene.radius_px * rng.uniform(0.3, 1))) * grain(rng, scene, 0.4)
     glow = _focus(rng, scene, glow) + tissue * sometimes(rng, 0.4, 0.02, 0.15) + debris(rng, scene)
     return _counterstain(rng, scene, glow)
+
+
+def _nuclear_gain(rng: Generator, scene: Scene) -> float:
+    """A dye may shun the nucleus or gather in it. Around a far brighter one, only a long cell's body still shows."""
+    return sometimes(rng, 0.75, -0.85, 1.7 if scene.shape_name in ("branched", "spindle") else 1.1)
 
 
 def _mirror_some(rng: Generator, scene: Scene, pattern: Picture) -> Picture:

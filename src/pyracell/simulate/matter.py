@@ -28,9 +28,12 @@ def thickness(rng: Generator, scene: Scene) -> Picture:
     if scene.shape_name in ("round", "rod") or rng.random() < 0.25:
         height = scene.dome ** rng.uniform(0.3, 1.2)
     else:  # Flat on the glass, and heaped around the nucleus.
-        skirt = rng.uniform(0.12, 0.6)
+        skirt = log_uniform(rng, 0.08, 0.6)
         heap = scene.depth ** rng.uniform(0.7, 2) + blur(scene.nucleus, radius * 0.25) * rng.uniform(0, 1.2)
-        height = scene.inside * (skirt * scene.dome**0.3 + (1 - skirt) * heap / 1.5)
+        if rng.random() < 0.4:  # The body has a steep side, and a thin sheet reaches out from parts of it.
+            sheet = (texture(rng, scene.shape, radius * 0.9) * 0.2 + rng.uniform(0, 0.3)).clip(0, 0.6)
+            heap = 0.4 * heap + np.sqrt((scene.depth - sheet).clip(0))
+        height = scene.inside * (skirt * scene.dome ** rng.uniform(0.1, 0.8) + (1 - skirt) * heap / 1.5)
     height = np.where(scene.rounded[scene.labels], scene.dome * rng.uniform(1.5, 3.5), height)
     height *= 1 + np.maximum(scene.cover - 1, 0) * sometimes(rng, 0.5, 0, 0.8)
     return height
@@ -44,6 +47,9 @@ def organelles(rng: Generator, scene: Scene) -> Picture:
         detail += nucleus * granules(rng, scene, rng.uniform(6, 20), 0.06) * sometimes(rng, 0.7, 0.2, 0.9)
     dots = granules(rng, scene, log_uniform(rng, 5, 120), log_uniform(rng, 0.015, 0.06))
     detail += dots * (1 - nucleus) * scene.depth**0.5 * sometimes(rng, 0.7, -0.4, 0.8)
+    if scene.shape_name != "rod":  # A grainy cytoplasm, which is all that shows of a very flat cell.
+        grains = texture(rng, scene.shape, log_uniform(rng, 1.2, 1.5 + scene.radius_px / 10))
+        detail += grains * scene.depth**0.6 * (1 - nucleus * rng.random()) * sometimes(rng, 0.5, 0.03, 0.22)
     return detail * scene.inside
 
 

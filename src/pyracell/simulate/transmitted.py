@@ -19,7 +19,7 @@ def phase(rng: Generator, scene: Scene) -> Picture:
     direct = ((blur(wave, halo_px) + blur(wave, halo_px * 3)) / 2) @ np.array([1, 1j], np.complex64)
     ring = log_uniform(rng, 0.13, 0.6)
     light = np.abs(wave @ np.array([1, 1j], np.complex64) - direct * (1 + 1j * ring * _sign(rng, 0.9))) ** 2 / ring**2
-    return blur(light, log_uniform(rng, 0.5, 0.8 + scene.radius_px / 12))
+    return blur(light, log_uniform(rng, 0.5, 0.8 + scene.radius_px / (7 if scene.shape_name == "rod" else 12)))
 
 
 def brightfield(rng: Generator, scene: Scene) -> Picture:
@@ -30,7 +30,7 @@ def brightfield(rng: Generator, scene: Scene) -> Picture:
     lens -= blur(lens, 1 + scene.radius_px / 8) * rng.random()  # A second fringe.
     lens /= np.percentile(np.abs(lens[scene.labels > 0]), 95) + 1e-6 if scene.labels.any() else 0.2
     edge = blur(scene.rim * scene.vary(rng, 0.3), 0.6 + scene.radius_px * rng.uniform(0, 0.06))
-    shade = lens * _sign(rng, 0.6) * rng.uniform(0.3, 1) - edge * sometimes(rng, 0.7, 0, 2.5)
+    shade = lens * _sign(rng, 0.6) * rng.uniform(0.3, 1) - edge * sometimes(rng, 0.7, 0, 2.5) ** 2 / 2.5
     shade += near * sometimes(rng, 0.6, -0.8, 0.4) + _slope(rng, near) * sometimes(rng, 0.25, 0, 0.6)
     light: Picture = np.exp(0.3 * shade)
     if scene.shape_name in ("round", "oval") and rng.random() < 0.3:

@@ -50,7 +50,7 @@ class _Batch:
 
 
 def _batch(plan: Plan, device: torch.device) -> _Batch:
-    return _Batch(64, 256, 2, 1) if device.type == "cuda" else _Batch(plan.cpu_crops, 160, 1, 3)
+    return _Batch(64, 256, 2, 1) if device.type == "cuda" else _Batch(plan.cpu_crops, 160, 1, 4)
 
 
 def checkpoint_of(out: Path) -> Path:
