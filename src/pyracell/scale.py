@@ -16,7 +16,7 @@ FILLS, CROP_PX = 0.6, 400
 """What spans this share of an image is a view and no cell, unless the image is a crop with a side this short."""
 _BEST_PX = (17.0, 44.0)  # Outside this, the next level often does better, and is tried.
 _BEARABLE_PX = (11.0, 70.0)
-_MIDDLE_PX = 36.0
+_MIDDLE_PX = 32.0
 _LARGEST_ZOOM = 4.0
 _SURE = 0.68  # With less trust than this, a neighbouring level is tried.
 _EMPTY_MERIT = 0.35
@@ -58,10 +58,11 @@ def cell_size(maps: Maps) -> CellSize:
 def choose_zoom(predict: Callable[[float], Maps], shape: tuple[int, ...]) -> float:
     """The best level for an image of `shape`. Most images are settled by the first look, at their own size."""
     sizes = {1.0: cell_size(predict(1.0))}
+    wanted: set[float] = set()  # A doubt is followed up even after another level has taken the lead.
     while True:
-        best = max(sizes, key=lambda zoom: _merit(sizes[zoom]))
-        untried = _worth_a_look(best, sizes[best]) - sizes.keys()
-        possible = [zoom for zoom in untried if min(1, STRIDE / max(shape)) <= zoom <= _LARGEST_ZOOM]
+        best = max(sizes, key=lambda zoom: _merit(sizes[zoom], sizes.get(2 * zoom, _NOTHING)))
+        wanted |= _worth_a_look(best, sizes[best])
+        possible = [zoom for zoom in wanted - sizes.keys() if min(1, STRIDE / max(shape)) <= zoom <= _LARGEST_ZOOM]
         if not possible:
             return best
         zoom = min(possible)  # The cheapest first.
@@ -87,12 +88,13 @@ def _worth_a_look(zoom: float, size: CellSize) -> set[float]:
     return levels
 
 
-def _merit(size: CellSize) -> float:
-    """Trust decides. Size only breaks near ties, unless it is far from any that the network counts at."""
+def _merit(size: CellSize, closer: CellSize) -> float:
+    """Trust decides, unless the size is far from any that the network counts at. `closer` is the next level up."""
     if not size.cover:
         return _EMPTY_MERIT
-    return size.trust - 0.02 * _octaves_outside(size, _BEST_PX) - 0.3 * _octaves_outside(size, _BEARABLE_PX)
-
-
-def _octaves_outside(size: CellSize, band: tuple[float, float]) -> float:
-    return max(0, math.log2(band[0] / size.diameter_px), math.log2(size.diameter_px / band[1]))
+    smallest, largest = (math.log2(size.diameter_px / limit) for limit in _BEARABLE_PX)
+    # Trust goes on rising a little as cells are enlarged past their best size, where long ones are cut in two.
+    enlarged = max(0, math.log2(size.diameter_px / _MIDDLE_PX))
+    # What looks no larger at twice the zoom was a clump.
+    clumps = closer.diameter_px < 1.2 * size.diameter_px
+    return size.trust - 0.08 * enlarged - 0.1 * clumps - 0.3 * max(0, -smallest, largest)

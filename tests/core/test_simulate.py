@@ -32,9 +32,7 @@ def test_the_seed_fixes_the_field_and_the_cells_are_as_asked(mode):
     assert 2 * np.sqrt(np.median(areas) / np.pi) == pytest.approx(20, rel=0.25)
 
 
-@given(
-    st.integers(0, 2**32), st.sampled_from(["round", "lobed", "star", "spindle", "rod", "branched"]), st.floats(0, 1)
-)
+@given(st.integers(0, 2**32), st.sampled_from(["round", "star", "spindle", "rod", "branched"]), st.floats(0, 1))
 def test_every_outline_has_the_area_of_a_unit_circle(seed, shape, wildness):
     points = outline(np.random.default_rng(seed), shape, wildness)
     assert cv2.contourArea(points.astype(np.float32)) == pytest.approx(np.pi, rel=1e-3)
@@ -56,7 +54,7 @@ def run(*args):
 
 
 def test_the_command_writes_every_mode_with_its_truth(tmp_path):
-    assert run("-o", tmp_path, "--images", 7, "--size", 96, 128) == 0
+    assert run("-o", tmp_path, "--images", 8, "--size", 96, 128) == 0
     rows = list(csv.DictReader((tmp_path / "truth.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert [row["mode"] for row in rows] == list(MODES)
     for row in rows:

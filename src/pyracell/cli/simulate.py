@@ -9,10 +9,12 @@ import typer
 
 def simulate(
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder for the images, their masks and truth.csv.")],
-    images: Annotated[int, typer.Option(min=1, help="How many images to write.")] = 14,
+    images: Annotated[int, typer.Option(min=1, help="How many images to write.")] = 16,
     mode: Annotated[
         list[str] | None,
-        typer.Option(help="nuclei, cytoplasm, membrane, phase, brightfield, dic or stain. By default each in turn."),
+        typer.Option(
+            help="nuclei, cytoplasm, membrane, phase, brightfield, dic, stain or bacteria. By default each in turn."
+        ),
     ] = None,
     size: Annotated[tuple[int, int], typer.Option(min=32, max=4096, help="Height and width.")] = (520, 696),
     cells: Annotated[int | None, typer.Option(min=0, max=100_000, help="Cells in each image, if they fit.")] = None,

@@ -1,5 +1,6 @@
 """Stained cells that glow on a dark ground. A typical cell has a brightness near 1."""
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -20,6 +21,8 @@ def nuclei(rng: Generator, scene: Scene) -> Picture:
         clumps = np.exp(texture(rng, scene.shape, radius / 3) * rng.uniform(0.1, 0.5)) * rng.uniform(1.5, 3)
         glow = np.where(scene.vary(rng, 1) > 5, glow * clumps, glow)
     haze = blur(scene.inside, radius * rng.uniform(0.4, 1.5)) * grain(rng, scene, 0.4) * sometimes(rng, 0.5, 0, 0.35)
+    if rng.random() < 0.4:  # Some of the dye is in the cytoplasm.
+        haze = 0.3 * haze + _bodies(rng, scene) * grain(rng, scene, 0.25) * rng.uniform(0.15, 0.5)
     light: Picture = _focus(rng, scene, glow) + haze + debris(rng, scene)
     return light
 
@@ -49,6 +52,18 @@ def membrane(rng: Generator, scene: Scene) -> Picture:
     tissue = np.exp(0.6 * texture(rng, scene.shape, scene.radius_px * rng.uniform(0.3, 1))) * grain(rng, scene, 0.4)
     glow = _focus(rng, scene, glow) + tissue * sometimes(rng, 0.4, 0.02, 0.15) + debris(rng, scene)
     return _counterstain(rng, scene, glow)
+
+
+def _bodies(rng: Generator, scene: Scene) -> Picture:
+    """A soft, drawn-out cell around each nucleus, about 1 beside it."""
+    bodies = np.zeros(scene.shape, np.float32)
+    for edge in cv2.findContours((scene.depth > 0.2).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        centre, sides, turn = cv2.minAreaRect(edge)
+        axes = [side * (rng.uniform(1.8, 4.5) if side == max(sides) else rng.uniform(1.4, 2.4)) for side in sides]
+        cv2.ellipse(bodies, (centre, axes, turn + rng.normal(0, 15)), [rng.uniform(0.5, 1.2)], -1)
+    bodies = warp(rng, bodies, scene.radius_px * 1.5, scene.radius_px * 0.25)
+    fading = 0.4 + blur(scene.inside, scene.radius_px)
+    return blur(bodies * fading, scene.radius_px * rng.uniform(0.05, 0.3))
 
 
 def _nuclear_gain(rng: Generator, scene: Scene) -> float:

@@ -25,13 +25,13 @@ def granules(rng: Generator, scene: Scene, per_cell: float, size: float) -> Pict
 def thickness(rng: Generator, scene: Scene) -> Picture:
     """How much cell lies over each pixel, about 1 in a cell's middle."""
     radius = scene.radius_px
-    if scene.shape_name in ("round", "rod") or rng.random() < 0.25:
+    if scene.shape_name in ("round", "rod") or rng.random() < 0.15:
         height = scene.dome ** rng.uniform(0.3, 1.2)
     else:  # Flat on the glass, and heaped around the nucleus.
         skirt = log_uniform(rng, 0.08, 0.6)
         heap = scene.depth ** rng.uniform(0.7, 2) + blur(scene.nucleus, radius * 0.25) * rng.uniform(0, 1.2)
         if rng.random() < 0.4:  # The body has a steep side, and a thin sheet reaches out from parts of it.
-            sheet = (texture(rng, scene.shape, radius * 0.9) * 0.2 + rng.uniform(0, 0.3)).clip(0, 0.6)
+            sheet = (texture(rng, scene.shape, radius * 0.9) * 0.2 + rng.uniform(0, 0.45)).clip(0, 0.7)
             heap = 0.4 * heap + np.sqrt((scene.depth - sheet).clip(0))
         height = scene.inside * (skirt * scene.dome ** rng.uniform(0.1, 0.8) + (1 - skirt) * heap / 1.5)
     height = np.where(scene.rounded[scene.labels], scene.dome * rng.uniform(1.5, 3.5), height)

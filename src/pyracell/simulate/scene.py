@@ -78,7 +78,7 @@ def make_scene(
     """Scatter cells of one of `shapes` (name: odds). `packed` favours sheets; `nuclei` never form one."""
     name = str(rng.choice(list(shapes), p=np.array(list(shapes.values())) / sum(shapes.values())))
     sheet = cells is None and not nuclei and name != "rod" and rng.random() < (0.4 if packed else 0.2)
-    colony = not sheet and not nuclei and rng.random() < {"rod": 0.65, "round": 0.15, "oval": 0.15}.get(name, 0)
+    colony = not sheet and not nuclei and rng.random() < {"rod": 0.8, "round": 0.15, "oval": 0.15}.get(name, 0)
     if cells is None:
         fill = rng.uniform(0.3, 1.1) if sheet or rng.random() < 0.25 else log_uniform(rng, 0.025, 0.6)
         fill = rng.uniform(0.15, 0.7) if colony else fill
@@ -86,8 +86,8 @@ def make_scene(
     labels, cover, nucleus, rounded = _scatter(rng, shape, radius_px * (0.85 if sheet else 1), name, cells, colony)
     if sheet:
         labels = _spread(rng, labels, radius_px)
-    elif colony and rng.random() < 0.7:
-        labels = _close(labels, radius_px * rng.uniform(0.2, 0.6))
+    elif colony and rng.random() < 0.85:
+        labels = _close(labels, radius_px * rng.uniform(0.25, 0.7))
     present = np.bincount(labels.ravel(), minlength=len(rounded)) > 0
     present[0] = True
     labels = (np.cumsum(present, dtype=np.int32) - 1)[labels]

@@ -19,7 +19,7 @@ def phase(rng: Generator, scene: Scene) -> Picture:
     direct = ((blur(wave, halo_px) + blur(wave, halo_px * 3)) / 2) @ np.array([1, 1j], np.complex64)
     ring = log_uniform(rng, 0.13, 0.6)
     light = np.abs(wave @ np.array([1, 1j], np.complex64) - direct * (1 + 1j * ring * _sign(rng, 0.9))) ** 2 / ring**2
-    return blur(light, log_uniform(rng, 0.5, 0.8 + scene.radius_px / (7 if scene.shape_name == "rod" else 12)))
+    return blur(light, log_uniform(rng, 0.5, 0.8 + scene.radius_px / (6 if scene.shape_name == "rod" else 12)))
 
 
 def brightfield(rng: Generator, scene: Scene) -> Picture:

@@ -43,6 +43,7 @@ def recolour(image: Tensor, valid: Tensor, variety: float = 1.0) -> Tensor:
     grain = functional.interpolate(torch.randn_like(image[:, :1, ::4, ::4]), image.shape[2:], mode="bilinear")
     image = sometimes(0.06, image + grain * log_uniform(0.01, 0.09))  # The noise of an enlarged image.
     image = sometimes(0.05, image * log_uniform(0.15, 0.5))  # Something far brighter is elsewhere in the field.
+    image = sometimes(0.06, (image - 0.5) * log_uniform(0.25, 0.6) + 0.5)  # Far darker, too: a round cell's halo, say.
     hot = torch.rand_like(image[:, :1]) < log_uniform(1e-5, 2e-3)
     image = sometimes(0.05, image + hot * uniform(0.5, 4))
     return image.clamp(*CLIP) * valid[:, None]
