@@ -11,9 +11,9 @@ from pyracell.simulate import simulate
 FIELD = (520, 696)
 
 
-def nuclei(shape, cells=100, diameter_px=24):
+def nuclei(shape, cells=100, diameter_px=24, seed=3):
     """A simulated field, mirrored to fill `shape`."""
-    field = np.atleast_3d(simulate(0, mode="nuclei", diameter_px=diameter_px, cells=cells)[0]).max(2)
+    field = np.atleast_3d(simulate(seed, mode="nuclei", diameter_px=diameter_px, cells=cells)[0]).max(2)
     padding = [(0, max(0, size - own)) for size, own in zip(shape, FIELD, strict=True)]
     return np.pad(field, padding, "symmetric")[: shape[0], : shape[1]]
 
@@ -33,6 +33,7 @@ def main():
         "float64": usual / 4095,
         "Cells of 7 pixels": nuclei(FIELD, cells=400, diameter_px=7),
         "Cells of 100 pixels": nuclei(FIELD, cells=10, diameter_px=100),
+        "Nuclei with stained cytoplasm": nuclei(FIELD, seed=0),
         "Empty": np.random.default_rng(0).poisson(100, FIELD),
     }
     fixed = milliseconds(usual[:32, :32])

@@ -57,12 +57,14 @@ def cell_size(maps: Maps) -> CellSize:
 
 def choose_zoom(predict: Callable[[float], Maps], shape: tuple[int, ...]) -> float:
     """The best level for an image of `shape`. Most images are settled by the first look, at their own size."""
+    crop = min(shape) <= CROP_PX
+    smallest = min(1, STRIDE / max(shape)) if crop else 2 * STRIDE / min(shape)
     sizes = {1.0: cell_size(predict(1.0))}
     wanted: set[float] = set()  # A doubt is followed up even after another level has taken the lead.
     while True:
         best = max(sizes, key=lambda zoom: _merit(sizes[zoom], sizes.get(2 * zoom, _NOTHING)))
         wanted |= _worth_a_look(best, sizes[best])
-        possible = [zoom for zoom in wanted - sizes.keys() if min(1, STRIDE / max(shape)) <= zoom <= _LARGEST_ZOOM]
+        possible = [zoom for zoom in wanted - sizes.keys() if smallest <= zoom <= _LARGEST_ZOOM]
         if not possible:
             return best
         zoom = min(possible)  # The cheapest first.
@@ -70,7 +72,7 @@ def choose_zoom(predict: Callable[[float], Maps], shape: tuple[int, ...]) -> flo
         # From afar, a vignette, a round well or an eyepiece's view is one cell as wide as the image. Only a small
         # crop that shows a cell at its own size too is believed to be one.
         fills = size.diameter_px > FILLS * zoom * min(shape)
-        sizes[zoom] = _NOTHING if fills and (min(shape) > CROP_PX or not sizes[1.0].cover) else size
+        sizes[zoom] = _NOTHING if fills and not (crop and sizes[1.0].cover) else size
 
 
 def _worth_a_look(zoom: float, size: CellSize) -> set[float]:
@@ -93,8 +95,8 @@ def _merit(size: CellSize, closer: CellSize) -> float:
     if not size.cover:
         return _EMPTY_MERIT
     smallest, largest = (math.log2(size.diameter_px / limit) for limit in _BEARABLE_PX)
-    # Trust goes on rising a little as cells are enlarged past their best size, where long ones are cut in two.
-    enlarged = max(0, math.log2(size.diameter_px / _MIDDLE_PX))
+    # Trust in hard cells goes on rising as they are enlarged past their best size, where long ones are cut in two.
+    enlarged = max(0, math.log2(size.diameter_px / _MIDDLE_PX)) * (1 - size.trust) ** 2
     # What looks no larger at twice the zoom was a clump.
     clumps = closer.diameter_px < 1.2 * size.diameter_px
-    return size.trust - 0.08 * enlarged - 0.1 * clumps - 0.3 * max(0, -smallest, largest)
+    return size.trust - 0.5 * enlarged - 0.1 * clumps - 0.3 * max(0, -smallest, largest)

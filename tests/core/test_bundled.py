@@ -121,6 +121,17 @@ def test_the_dtype_changes_nothing(nuclei, dtype):
     np.testing.assert_array_equal(pyracell.count(nuclei[0].astype(dtype)).labels, pyracell.count(nuclei[0]).labels)
 
 
+def test_a_packed_colony_of_rods_is_not_taken_for_a_few_cells():
+    labels = np.zeros((256, 256), np.uint8)
+    for number, (row, column) in enumerate(np.ndindex(14, 4), 1):
+        x, y = 60 + 32 * column + row * 11 % 17, 70 + 9 * row
+        cv2.line(labels, (x, y), (x + 23, y), [number], 6)
+    dark = cv2.GaussianBlur(np.float32(labels > 0), (0, 0), 2)
+    halo = cv2.GaussianBlur(dark, (0, 0), 9)
+    image = np.random.default_rng(0).normal(120 - 90 * dark + 45 * halo, 2)
+    assert pyracell.count(image).count == pytest.approx(56, rel=0.3)
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_every_imaging_mode_is_counted(mode):
     fields = [simulate(seed, shape=(256, 256), mode=mode, diameter_px=26, cells=20) for seed in range(900, 905)]

@@ -15,6 +15,8 @@ from pyracell.slides import survey
 class Discs(PyramidModel):
     """Perfect maps of whatever is bright, at a fraction of the network's cost."""
 
+    channel = None
+
     def __init__(self):
         self._file, self.shapes = ModelFile.read(BUNDLED), []
 
