@@ -18,8 +18,12 @@ def nuclei(shape, cells=100, diameter_px=24, seed=3):
     return np.pad(field, padding, "symmetric")[: shape[0], : shape[1]]
 
 
-def milliseconds(image):
-    return 1000 * median([seconds(lambda: pyracell.count(image).cells) for _ in range(12)][1:])
+def milliseconds(inputs):
+    """The inputs take turns, so that a machine that drifts treats all alike. Each turn's first call only warms up."""
+    times = {name: [] for name in inputs}
+    for name, image in [*inputs.items()] * 7:
+        times[name] += [seconds(lambda image=image: pyracell.count(image).cells) for _ in range(3)][1:]
+    return {name: 1000 * median(each) for name, each in times.items()}
 
 
 def main():
@@ -36,8 +40,8 @@ def main():
         "Nuclei with stained cytoplasm": nuclei(FIELD, seed=0),
         "Empty": np.random.default_rng(0).poisson(100, FIELD),
     }
-    fixed = milliseconds(usual[:32, :32])
-    times = {name: milliseconds(image) for name, image in inputs.items()}
+    times = milliseconds(inputs | {"fixed": usual[:32, :32]})
+    fixed = times["fixed"]
     per_pixel = {name: (times[name] - fixed) / np.prod(image.shape[:2]) for name, image in inputs.items()}
     print(f"| Input | Cells | Time (ms) | Per pixel, against the first (less {fixed:.1f} ms of fixed cost) |")
     print("|---|---:|---:|---:|")

@@ -18,7 +18,7 @@ def surround_of(planes: NDArray[np.float32]) -> NDArray[np.bool_] | None:
     if min(height, width) <= CROP_PX:  # A crop may show one cell on a dark ground.
         return None
     middle = planes[:, height // 4 : -height // 4 : height // 64, width // 4 : -width // 4 : width // 64].max(0)
-    low, light, high = np.percentile(middle, (10, 50, 99.5))
+    low, light, high = np.percentile(middle, (30, 60, 99.5))
     corner = planes[:, :: height - 1, :: width - 1].max(0).min()
     if not (corner < _DARK * light and low > _LIT * light > _DIM_CELL * high > 0):
         return None
@@ -30,8 +30,9 @@ def surround_of(planes: NDArray[np.float32]) -> NDArray[np.bool_] | None:
     depth = np.rint(cv2.distanceTransform(np.pad(view, 1), cv2.DIST_L2, 5)[1:-1, 1:-1])
     rim_light = np.percentile(small[depth == _FADE], 10)
     bumps = cv2.morphologyEx(np.minimum(small, _DARK), cv2.MORPH_TOPHAT, np.ones((9, 9), np.uint8))
+    beyond = cv2.dilate(view, np.ones((5, 5), np.uint8)) == 0
     # Tissue or a colony that glows on a dark ground has bays in its shore, or dim cells beyond it.
-    if rim_light < _LIT or np.mean(small[depth == 2] < _DARK) > 0.1 or bumps[view == 0].max() > _DIM_CELL:
+    if rim_light < _LIT or np.mean(small[depth == 2] < _DARK) > 0.1 or (bumps[beyond] > _DIM_CELL).any():
         return None
     clear = _hull(small >= _SHADED * rim_light)
     if not np.median(small[view == 0]) and not np.any(depth[clear == 0] > 1):

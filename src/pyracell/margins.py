@@ -51,6 +51,8 @@ def _without_scale_bar(planes: NDArray[np.float32]) -> NDArray[np.float32]:
     ink = (planes == np.fmax.reduce(planes, axis=None)).any(0).view(np.uint8)
     if not np.prod(_SMALLEST_BAR_PX) <= np.count_nonzero(ink) <= ink.size // 4:
         return planes
+    if not cv2.erode(ink, np.ones(_SMALLEST_BAR_PX, np.uint8)).any():  # Far quicker than naming every bright speck.
+        return planes
     _, marks, boxes, _ = cv2.connectedComponentsWithStats(ink)
     left, top, width, height, area = np.asarray(boxes).T
     bars = (area == width * height) & (width >= 4 * height) & (width >= _SMALLEST_BAR_PX[1])

@@ -55,7 +55,13 @@ def cell_size(maps: Maps) -> CellSize:
     return CellSize(diameter_px, float(inside.mean()), float(sigmoid(maps.trust[::2, ::2][inside]).mean()))
 
 
-def choose_zoom(predict: Callable[[float], Maps], shape: tuple[int, ...]) -> float:
+class Level(NamedTuple):
+    zoom: float
+    contradicted: bool = False
+    """Whether a closer look saw something other than the cells at this level."""
+
+
+def choose_level(predict: Callable[[float], Maps], shape: tuple[int, ...]) -> Level:
     """The best level for an image of `shape`. Most images are settled by the first look, at their own size."""
     crop = min(shape) <= CROP_PX
     smallest = min(1, STRIDE / max(shape)) if crop else 2 * STRIDE / min(shape)
@@ -66,7 +72,7 @@ def choose_zoom(predict: Callable[[float], Maps], shape: tuple[int, ...]) -> flo
         wanted |= _worth_a_look(best, sizes[best])
         possible = [zoom for zoom in wanted - sizes.keys() if smallest <= zoom <= _LARGEST_ZOOM]
         if not possible:
-            return best
+            return Level(best, _falls_apart(sizes[best], sizes.get(2 * best, _NOTHING)))
         zoom = min(possible)  # The cheapest first.
         size = cell_size(predict(zoom))
         # From afar, a vignette, a round well or an eyepiece's view is one cell as wide as the image. Only a small
@@ -97,6 +103,9 @@ def _merit(size: CellSize, closer: CellSize) -> float:
     smallest, largest = (math.log2(size.diameter_px / limit) for limit in _BEARABLE_PX)
     # Trust in hard cells goes on rising as they are enlarged past their best size, where long ones are cut in two.
     enlarged = max(0, math.log2(size.diameter_px / _MIDDLE_PX)) * (1 - size.trust) ** 2
-    # What looks no larger at twice the zoom was a clump.
-    clumps = closer.diameter_px < 1.2 * size.diameter_px
-    return size.trust - 0.5 * enlarged - 0.1 * clumps - 0.3 * max(0, -smallest, largest)
+    return size.trust - 0.5 * enlarged - 0.1 * _falls_apart(size, closer) - 0.3 * max(0, -smallest, largest)
+
+
+def _falls_apart(size: CellSize, closer: CellSize) -> bool:
+    """What looks no larger at twice the zoom was a clump, or the square of a counting chamber."""
+    return closer.diameter_px < 1.2 * size.diameter_px

@@ -45,6 +45,11 @@ def test_the_surround_is_the_dark_and_little_more(view, blur_px):
     assert pyracell.count(photograph(light)).count == 0
 
 
+def test_a_view_need_not_be_in_the_middle():
+    light = disc((290, 280), 250)
+    assert surround_of(as_planes(photograph(light)))[light < 0.5].all()
+
+
 def test_dim_cells_around_a_bright_spheroid_are_not_set_aside():
     light = disc((400, 320), 250, 2) + 0.15 * disc((60, 90), 12, 1)
     assert surround_of(as_planes(photograph(light))) is None

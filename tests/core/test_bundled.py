@@ -66,6 +66,12 @@ def test_the_bright_disc_of_an_eyepiece_is_not_a_cell():
     assert np.count_nonzero(result.labels) < 0.01 * image.size
 
 
+def test_a_photo_of_a_counting_chamber_is_flagged(data):
+    result = pyracell.count(data / "formats/photo/20190918_113157.jpg")
+    assert {"unlike_training", "low_confidence"} & set(result.flags)
+    assert result.found.picture.mean() == pytest.approx(0.64, abs=0.03)
+
+
 def test_nuclei_are_outlined(nuclei):
     image, labels = nuclei
     assert summarise([score(labels, pyracell.count(image).labels)]).ap50 >= 0.9

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pyracell.maps import Maps
-from pyracell.scale import choose_zoom
+from pyracell.scale import choose_level
 
 
 def choose(seen):
@@ -19,21 +19,27 @@ def choose(seen):
         logit, log_radius = np.full((2, 2), np.log(trust / (1 - trust))), np.full((1, 1), np.log(diameter_px / 2))
         return Maps(np.ones((4, 4)), None, None, logit, log_radius, None)
 
-    return choose_zoom(predict, (2000, 2000)), looks
+    return choose_level(predict, (2000, 2000)), looks
 
 
 @pytest.mark.parametrize("diameter_px", [18, 30, 43])
 def test_clear_cells_of_a_good_size_take_one_look(diameter_px):
-    assert choose(lambda zoom: (diameter_px * zoom, 0.9)) == (1, [1])
+    assert choose(lambda zoom: (diameter_px * zoom, 0.9)) == ((1, False), [1])
 
 
 @given(st.floats(4, 400), st.floats(0.4, 0.95))
 def test_cells_are_brought_to_a_size_that_the_network_counts_at(diameter_px, trust):
-    zoom, looks = choose(lambda zoom: (diameter_px * zoom, trust))
+    (zoom, contradicted), looks = choose(lambda zoom: (diameter_px * zoom, trust))
     assert 8 < diameter_px * zoom <= 64
+    assert not contradicted
     assert len(looks) == len(set(looks))
 
 
 def test_colonies_that_pass_for_cells_from_afar_do_not_win():
     seen = {0.25: (18, 0.54), 0.5: (25, 0.66), 1: (20, 0.44), 2: (31, 0.62), 4: (58, 0.62)}
-    assert choose(lambda zoom: seen.get(zoom, (12, 0.3)))[0] == 2
+    assert choose(lambda zoom: seen.get(zoom, (12, 0.3)))[0] == (2, False)
+
+
+def test_a_level_that_a_closer_look_contradicts_says_so():
+    seen = {0.125: (43, 0.73), 0.25: (50, 0.55), 1: (52, 0.3)}
+    assert choose(lambda zoom: seen.get(zoom, (23, 0.4)))[0] == (0.125, True)

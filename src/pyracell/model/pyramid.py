@@ -1,5 +1,6 @@
 """Running the pyramid network: normalise, choose the scale, predict, decode."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -17,7 +18,7 @@ from pyracell.model.file import ModelFile
 from pyracell.model.session import Session
 from pyracell.normalise import IntensityRange, as_planes, intensity_range, normalise
 from pyracell.resize import resize_cells, zoom_planes, zoomed_shape
-from pyracell.scale import GIVEN_PX, cell_size, choose_zoom, suits, zoom_for
+from pyracell.scale import GIVEN_PX, Level, cell_size, choose_level, suits, zoom_for
 from pyracell.segmentation import Segmentation
 from pyracell.tiling import CUT_AT_SEAM, Tile, fits_whole, plan_tiles
 
@@ -41,9 +42,7 @@ class PyramidModel:
         planes, window = picture_of(as_planes(image))
         intensities = intensity_range(planes, min_contrast)
         predict = cache(partial(self._look, planes, intensities))
-        zoom = self._file.settings.get("zoom")  # A taught model has one.
-        if not zoom or not suits(diameter_px * zoom if diameter_px else cell_size(predict(zoom)).diameter_px):
-            zoom = zoom_for(diameter_px, GIVEN_PX) if diameter_px else choose_zoom(predict, planes.shape[1:])
+        zoom, contradicted = self._level(predict, planes.shape[1:], diameter_px)
         maps = predict(zoom)
         seen = decode(maps)
         if fits_whole(planes.shape[1:], zoom):
@@ -57,7 +56,7 @@ class PyramidModel:
         picture = np.zeros(labels.shape, bool)
         picture[window] = ~np.isnan(planes[0])
         stray = stray_cells(maps, seen)
-        flags = _flags(maps, seen, stray, cramped)
+        flags = _flags(maps, seen, stray, cramped, contradicted)
         found = self._found(replace(cells, labels=labels), zoom, found_px, intensities, flags, picture)
         return replace(found, stray_per_cell=stray / max(1, len(seen.scores)))
 
@@ -75,6 +74,12 @@ class PyramidModel:
         maps.mask[height:] = np.minimum(maps.mask[height - 1], 0)
         maps.mask[:, width:] = np.minimum(maps.mask[:, width - 1, None], 0)
         return maps
+
+    def _level(self, predict: Callable[[float], Maps], shape: tuple[int, ...], diameter_px: float | None) -> Level:
+        taught = self._file.settings.get("zoom")
+        if taught and suits(diameter_px * taught if diameter_px else cell_size(predict(taught)).diameter_px):
+            return Level(taught)
+        return Level(zoom_for(diameter_px, GIVEN_PX)) if diameter_px else choose_level(predict, shape)
 
     def _look(self, planes: NDArray[np.float32], intensities: IntensityRange, zoom: float) -> Maps:
         """The maps of the whole image or, where that is too large at this zoom, of its busiest part."""
@@ -133,6 +138,6 @@ class PyramidModel:
         )
 
 
-def _flags(maps: Maps, cells: Cells, stray: float, cramped: bool) -> _Flags:
-    raised = {UNLIKE_TRAINING: is_unfamiliar(maps, len(cells.scores), stray), CUT_AT_SEAM: cramped}
+def _flags(maps: Maps, cells: Cells, stray: float, cramped: bool, contradicted: bool = False) -> _Flags:
+    raised = {UNLIKE_TRAINING: contradicted or is_unfamiliar(maps, len(cells.scores), stray), CUT_AT_SEAM: cramped}
     return tuple(flag for flag, is_raised in raised.items() if is_raised)
