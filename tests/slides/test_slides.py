@@ -85,7 +85,9 @@ def test_options_give_on_a_slide_what_they_give_on_a_field(discs, perfect_model,
     result, whole = pyracell.count(field, **options), count_field(field, perfect_model, settings)
     assert len(result.tiles) == 6
     assert 0 < result.count == whole.count == result.labels.max()
-    sampled = ("background_", "noise_", "diameter_px", *(("latent", "count_") if settings.viability else ()))
+    sampled = ("background_", "noise_", "diameter_px", "count_", *(("latent",) if settings.viability else ()))
+    if not settings.viability:  # A slide's stray cells are those of its sample, which can tip the interval's rounding.
+        assert result.interval == pytest.approx(whole.interval, abs=1)
     expected = {name: value for name, value in whole.summary.items() if not name.startswith(sampled)}
     assert {name: result.summary[name] for name in expected} == pytest.approx(expected)
     assert result.regions == whole.regions
