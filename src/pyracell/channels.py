@@ -31,8 +31,10 @@ class Choice:
     """Whether it was picked among several by its look alone."""
 
 
-def choose_channel(field: Field, channel: str | int | None = None) -> Choice:
-    """The channel with this name or number from 1, or else the one best suited to counting."""
+def choose_channel(field: Field, channel: str | int | None = None, *, taught: str | int | None = None) -> Choice:
+    """The channel with this name or number from 1, else the one a model was `taught` on, else the best for counting."""
+    if channel is None:
+        channel = _taught_channel(field, taught)
     if field.rgb and (channel is None or str(channel).lower() in ("rgb", "grey")):
         return _picture(field.pixels)
     if channel is not None:
@@ -49,7 +51,7 @@ def choose_channel(field: Field, channel: str | int | None = None) -> Choice:
     return _single(field, index, guessed=len(options) > 1)
 
 
-def taught_channel(field: Field, channel: str | int | None) -> str | int | None:
+def _taught_channel(field: Field, channel: str | int | None) -> str | int | None:
     """The `channel` that a model was taught on, if it has one, unless the field leaves no choice."""
     if channel is None or (len(field.pixels) == 1 and "missing_channel" not in field.flags):
         return None

@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from pyracell.channels import Choice, channel_index, choose_channel, taught_channel
+from pyracell.channels import Choice, channel_index, choose_channel
 from pyracell.debris import without_debris, without_unstained
 from pyracell.errors import InputError
 from pyracell.field import Field
@@ -58,11 +58,11 @@ def _count(
 
 
 def _channels_to_outline(field: Field, model: Model, settings: Settings) -> list[Choice]:
-    dyes, named = settings.viability, settings.channel
+    dyes = settings.viability
     if not isinstance(dyes, Dyes):
-        return [choose_channel(field, taught_channel(field, model.channel) if named is None else named)]
+        return [choose_channel(field, settings.channel, taught=model.channel)]
     dead = choose_channel(field, field.channel_names[channel_index(field, dyes.dead)])
-    named = named if dyes.live is None else dyes.live
+    named = settings.channel if dyes.live is None else dyes.live
     others = [name for name in field.channel_names if name != dead.name]
     living = choose_channel(field, others[0] if named is None and len(others) == 1 else named)
     if living.name == dead.name:

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import torch
 
-from pyracell.channels import Choice, choose_channel, taught_channel
+from pyracell.channels import choose_channel
 from pyracell.errors import UsageError
-from pyracell.field import Field
 from pyracell.intervals import calibrate
 from pyracell.model.file import BUNDLED, ModelFile
 from pyracell.model.pyramid import PyramidModel
@@ -53,7 +52,8 @@ def teach(
     if first.kind != "pyramid":
         raise UsageError(f"A model of the kind {first.kind!r} cannot be trained further.")
     guide = PyramidModel(first, threads)
-    lessons, problems = read_lessons(data, partial(_choose, channel, guide), partial(progress, "Reading"), say)
+    choose = partial(choose_channel, channel=channel, taught=guide.channel)
+    lessons, problems = read_lessons(data, choose, partial(progress, "Reading"), say)
     taught, held = hold_out(lessons, seed)
     before = examine(guide, held, partial(progress, "Testing the start model"))
     scale = find_scale(taught, guide)
@@ -90,10 +90,6 @@ def _check(out: Path, minutes: float) -> None:
         raise UsageError(f"{out} exists already. Name a new file, or delete that one.")
     if not 0 < minutes < math.inf:
         raise UsageError(f"The minutes to train for must be a positive number, not {minutes}.")
-
-
-def _choose(channel: str | int | None, start: PyramidModel, field: Field) -> Choice:
-    return choose_channel(field, taught_channel(field, start.channel) if channel is None else channel)
 
 
 def _variety(examples: list[Example], minutes: float) -> float:
