@@ -20,6 +20,7 @@ from pyracell.field import Field
 from pyracell.model import load_model, pyramid
 from pyracell.pipeline import count_field
 from pyracell.readers import open_array
+from pyracell.readers.slide import as_slide
 from pyracell.settings import Settings
 from pyracell.slides.survey import sample_of
 from pyracell.writers.masks import write_tiled_mask
@@ -86,13 +87,21 @@ def test_options_give_on_a_slide_what_they_give_on_a_field(discs, perfect_model,
     assert len(result.tiles) == 6
     assert 0 < result.count == whole.count == result.labels.max()
     sampled = ("background_", "noise_", "diameter_px", "count_", *(("latent",) if settings.viability else ()))
-    if not settings.viability:  # A slide's stray cells are those of its sample, which can tip the interval's rounding.
-        assert result.interval == pytest.approx(whole.interval, abs=1)
+    if not settings.viability:  # A slide's share of stray cells is that of its sample.
+        found = replace(whole.found, stray_per_cell=result.found.stray_per_cell)
+        assert result.interval == replace(whole, found=found).interval
     expected = {name: value for name, value in whole.summary.items() if not name.startswith(sampled)}
     assert {name: result.summary[name] for name in expected} == pytest.approx(expected)
     assert result.regions == whole.regions
     tables = [pd.DataFrame(one.cells).drop(columns="cell").round(6) for one in (result, whole)]
     pd.testing.assert_frame_equal(*(table.sort_values(["y_px", "x_px"], ignore_index=True) for table in tables))
+
+
+def test_the_sample_is_taken_where_a_taught_model_s_channel_is_busy(discs):
+    pixels = np.full((2, 2304, 3072), 100, np.uint16)
+    pixels[0, :1000, :1600], pixels[1, -384:, -384:] = discs[0], discs[1, :384, :384]
+    slide = as_slide(Field(pixels, ("DAPI", "GFP")))
+    assert [sample_of(slide, Settings(), taught).pixels[1].max() for taught in (None, "GFP")] == [100, 1000]
 
 
 def test_glass_dust_and_unscanned_parts_neither_skew_the_range_nor_reach_the_network(discs, perfect_model):
@@ -110,7 +119,7 @@ def test_glass_dust_and_unscanned_parts_neither_skew_the_range_nor_reach_the_net
 def test_a_lone_colony_is_found_however_much_glass_surrounds_it(discs):
     image = np.full((4000, 4000), 100, np.uint16)
     image[3000:3100, 1000:1100] = discs[0, :100, :100]
-    assert sample_of(open_array(image), Settings()).pixels.max() == 1000
+    assert sample_of(open_array(image), Settings(), None).pixels.max() == 1000
 
 
 def test_a_model_that_cannot_tile_says_so(discs, perfect_model):

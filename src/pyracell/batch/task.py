@@ -118,7 +118,8 @@ def count_sample(order: Order, threads: int | None = None) -> Result | str:
 
     def count(model: Model) -> Result:
         source, settings = order.source, order.task.settings
-        return count_field(sample_of(source.slide(), settings) if source.is_slide else source.read(), model, settings)
+        sample = sample_of(source.slide(), settings, model.channel) if source.is_slide else source.read()
+        return count_field(sample, model, settings)
 
     return attempt(count, order.task.load(threads or (sample_threads() if order.source.is_slide else None)))
 

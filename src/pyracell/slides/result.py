@@ -114,7 +114,8 @@ class SlideResult(Result):
 
 def count_slide(slide: Slide, model: Callable[[int | None], Model], settings: Settings) -> SlideResult:
     """Count a slide on this machine's cores. `model` gives the model for a number of threads."""
-    sample = count_field(sample_of(slide, settings), model(sample_threads()), settings)
+    sampler = model(sample_threads())
+    sample = count_field(sample_of(slide, settings, sampler.channel), sampler, settings)
     survey = survey_of(sample)
     tiles = plan_tiles(slide.shape, survey.zoom)
     count = partial(count_part, slide, survey=survey, settings=settings)

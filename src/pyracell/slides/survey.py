@@ -43,12 +43,15 @@ def sample_threads() -> int | None:
     return threads_each(WHOLE_PIXELS)
 
 
-def sample_of(slide: Slide, settings: Settings) -> Field:
-    """A mosaic of the busiest patches among some from all over the slide, to be counted as an ordinary field."""
+def sample_of(slide: Slide, settings: Settings, taught: str | int | None) -> Field:
+    """A mosaic of the busiest patches among some from all over the slide, to be counted as an ordinary field.
+
+    `taught` is the channel that the model was taught on.
+    """
     best: list[tuple[float, float, Field]] = []
     for seen, window in enumerate(_patches(slide.shape), 1):
         patch = slide.read(window)
-        best = sorted([*best, (*_activity(patch, settings), patch)], key=lambda one: -one[0])[: _ACROSS**2]
+        best = sorted([*best, (*_activity(patch, settings, taught), patch)], key=lambda one: -one[0])[: _ACROSS**2]
         busy = sum(share for _, share, _ in best)
         if (seen >= _LEAST_SEEN and busy >= _ENOUGH) or (seen >= _PATIENCE and busy):
             break
@@ -74,12 +77,10 @@ def _patches(shape: tuple[int, int]) -> list[Window]:
     return [windows[index] for index in np.argsort(golden_steps(len(windows)))]
 
 
-def _activity(patch: Field, settings: Settings) -> tuple[float, float]:
+def _activity(patch: Field, settings: Settings, taught: str | int | None) -> tuple[float, float]:
     """How much a patch holds in the channels to be counted, and the share of it that holds anything."""
-    named = settings.channel is not None and not isinstance(settings.viability, Dyes)
-    choice = choose_channel(patch, settings.channel if named else None)
-    unsettled = choice.guessed or isinstance(settings.viability, Dyes)
-    planes = patch.pixels.astype(np.float32) if unsettled else as_planes(choice.image)
+    choice = None if isinstance(settings.viability, Dyes) else choose_channel(patch, settings.channel, taught=taught)
+    planes = as_planes(choice.image) if choice and not choice.guessed else patch.pixels.astype(np.float32)
     picture = picture_of(planes)[0]
     if picture.shape != planes.shape or np.isnan(picture).any():  # The edge of the scan would pass for structure.
         return 0.0, 0.0
