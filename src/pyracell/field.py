@@ -27,4 +27,4 @@ class Field:
     default_channel: str | None = None
     """The channel that the other fields of its run are counted in, unless the user names one."""
     share: NDArray[np.bool_] | None = None
-    """(Y, X), for a tile that overlaps others: only cells whose centre lies here are this tile's to count."""
+    """(Y, X), for a tile that overlaps others, or where a border is left out: only cells centred here are counted."""

@@ -54,6 +54,8 @@ def _count(
     ]
     if isinstance(settings.viability, Dyes):
         by_channel[1] = without_unstained(by_channel[1], choices[1].image)
+    if field.share is None:  # The tiles of a mosaic have no border between them.
+        field = replace(field, share=by_channel[0].interior)
     return Result(field, settings, tuple(choices), tuple(by_channel), reduce(union, by_channel), tile)
 
 

@@ -14,7 +14,9 @@ GIVEN_PX = (16.0, 64.0)
 """Where a diameter that is known beforehand is brought."""
 FILLS, CROP_PX = 0.6, 400
 """What spans this share of an image is a view and no cell, unless the image is a crop with a side this short."""
-_BEST_PX = (17.0, 44.0)  # Outside this, the next level often does better, and is tried.
+BEST_PX = (17.0, 44.0)
+"""Smaller cells are hard to part, and larger ones are cut in two: outside this, the next level often does better."""
+_TAUGHT_PX = (14.0, 58.0)
 _BEARABLE_PX = (11.0, 70.0)
 _MIDDLE_PX = 32.0
 _LARGEST_ZOOM = 4.0
@@ -32,7 +34,7 @@ def zoom_for(diameter_px: float, band: tuple[float, float] = SWEET_SPOT_PX) -> f
 
 def suits(seen_px: float) -> bool:
     """Whether a taught model stays at the zoom that it was taught at, on seeing cells this wide there (NaN: none)."""
-    return not (seen_px < SWEET_SPOT_PX[0] or seen_px > SWEET_SPOT_PX[1])
+    return not (seen_px < _TAUGHT_PX[0] or seen_px > _TAUGHT_PX[1])
 
 
 class CellSize(NamedTuple):
@@ -85,9 +87,9 @@ def _worth_a_look(zoom: float, size: CellSize) -> set[float]:
     if not size.cover:
         return {0.25}  # Very large cells can look like an empty field.
     levels = {min(zoom_for(size.diameter_px / zoom), _LARGEST_ZOOM)}
-    if size.diameter_px < _BEST_PX[0]:
+    if size.diameter_px < BEST_PX[0]:
         levels.add(zoom * 2)
-    if size.diameter_px > _BEST_PX[1]:
+    if size.diameter_px > BEST_PX[1]:
         levels.add(zoom / 2)
     if size.trust < _SURE:
         # At a wrong scale, cells seem nearer the sweet spot than they are, and the grain of large ones passes for

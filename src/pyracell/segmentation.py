@@ -38,10 +38,19 @@ class Segmentation:
     """The latent count that lies away from every outline, over the count (or over 1, if that is 0)."""
     interval_factor: float | None = None
     """The model's calibration, for `intervals.interval`; None where it has none."""
+    border_px: int = 0
+    """The model was taught to leave out the cells whose centre lies this near the image's border."""
 
     @property
     def count(self) -> int:
         return len(self.scores)
+
+    @property
+    def interior(self) -> NDArray[np.bool_] | None:
+        """(Y, X): all but that border. None where there is none, or where it would take most of a small crop."""
+        if not 0 < 6 * self.border_px <= min(self.labels.shape):
+            return None
+        return np.pad(np.ones(np.subtract(self.labels.shape, 2 * self.border_px), bool), self.border_px)
 
 
 class Model(Protocol):

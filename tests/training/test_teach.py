@@ -13,11 +13,14 @@ from pyracell import teaching
 from pyracell.cli import app
 from pyracell.errors import InputError, ModelError, UsageError
 from pyracell.labels.truth import Truth, centres
+from pyracell.measure import keep_cells
 from pyracell.metrics import score
 from pyracell.model import load_model, run_model
 from pyracell.model.file import BUNDLED, ModelFile
 from pyracell.model.pyramid import PyramidModel
+from pyracell.simulate import simulate
 from pyracell.teaching import Lesson, teach
+from pyracell.teaching.border import unlabelled_border_px
 from pyracell.teaching.guesses import outlines_from_clicks
 from pyracell.teaching.lessons import hold_out
 from pyracell.teaching.levelling import levelled
@@ -153,7 +156,7 @@ def test_held_out_images_are_never_taught(counts, seed):
 def test_a_held_out_strip_is_never_taught(guide):
     image, labels = field(0)
     (lesson,), _ = hold_out([Lesson("x", image, Truth(18, labels))], 0)
-    (example,) = examples_of([lesson], Scale(18, 1), guide, lambda done: None)
+    (example,) = examples_of([lesson], Scale(18, 1, 4), 0, guide, lambda done: None)
     assert example.labels.shape[lesson.cut[0]] == example.pixels.shape[1 + lesson.cut[0]] == lesson.cut[1]
     assert 2 <= lesson.in_strip(centres(labels)).sum() <= 6
     with pytest.raises(InputError, match="One counted image is too little"):
@@ -169,7 +172,7 @@ def test_every_click_becomes_one_cell(places, seen):
 
 
 def test_a_bare_count_becomes_as_many_outlines(guide):
-    (example,) = examples_of([Lesson("x", field(0)[0], Truth(23))], Scale(18, 1), guide, lambda done: None)
+    (example,) = examples_of([Lesson("x", field(0)[0], Truth(23))], Scale(18, 1, 4), 0, guide, lambda done: None)
     assert len(example.areas) - 1 == 23
 
 
@@ -184,4 +187,44 @@ def test_the_scale_is_found_from_each_kind_of_label(guide, radius, zoom):
 def test_a_model_counts_at_its_taught_zoom_unless_the_cells_are_far_from_it():
     file = ModelFile.read(BUNDLED)
     model = run_model(replace(file, settings=file.settings | {"zoom": 2.0}))
-    assert [model.segment(field(0)[0], diameter_px=size).zoom for size in (None, 18, 50)] == [2, 2, 1]
+    assert [model.segment(field(0)[0], diameter_px=size).zoom for size in (None, 18, 50, 6)] == [2, 2, 1, 4]
+
+
+def test_each_outlined_image_is_taught_at_a_zoom_that_suits_its_own_cells(guide):
+    fields = [field(0, radius, 18 * radius) for radius in (10, 32, 32)]
+    lessons = [Lesson("x", image, Truth(18, labels)) for image, labels in fields]
+    assert list(map(find_scale(lessons, guide).zoom_of, lessons)) == [1, 0.5, 0.5]
+
+
+def to_the_border(seed, left_out):
+    """Nuclei of which some are cut, and the labels of those that `left_out` spares, given their depth in the image."""
+    image, labels = simulate(seed, shape=(256, 320), mode="nuclei", diameter_px=22, cells=90)
+    places = centres(labels)
+    labels = keep_cells(labels, ~left_out(np.minimum(places, np.subtract((319, 255), places)).min(1)))
+    return image, labels
+
+
+@pytest.mark.parametrize(
+    ("left_out", "border_px"),
+    [(lambda depth: depth < 0, 0), (lambda depth: depth < 16, 16), (lambda depth: np.arange(len(depth)) % 2 == 0, 0)],
+)
+def test_only_a_border_that_is_plainly_unlabelled_is_found(guide, left_out, border_px):
+    fields = [to_the_border(seed, left_out) for seed in range(2)]
+    lessons = [Lesson("x", image, Truth(labels.max(), clicks=centres(labels))) for image, labels in fields]
+    assert unlabelled_border_px(lessons, guide, 22) == pytest.approx(border_px, rel=0.15)
+
+
+def test_a_model_leaves_out_the_border_that_its_labels_left_out(tmp_path, steps):
+    for seed in range(3):
+        save(tmp_path / "data", seed, *to_the_border(seed, lambda depth: depth < 16))
+    steps(1)  # At a rate of 0, so that only the border is learnt.
+    said = []
+    model = teach(tmp_path / "data", tmp_path / "my.pyracell", say=said.append).model_path
+    border = ModelFile.read(model).settings["border_px"]
+    assert any(f"within {border} pixels of the border" in sentence for sentence in said)
+    image, labels = to_the_border(3, lambda depth: depth < 16)
+    result = pyracell.count(image, model=model, pixel_size_um=1000)
+    assert result.count == len(result.cells) == result.labels.max() == pytest.approx(labels.max(), abs=4)
+    assert result.count < 0.85 * pyracell.count(image).count
+    assert result.summary["area_mm2"] == (256 - 2 * border) * (320 - 2 * border)
+    assert pyracell.count(image[:64, :64], model=model, pixel_size_um=1000).summary["area_mm2"] == 64 * 64

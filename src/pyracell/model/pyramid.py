@@ -58,7 +58,8 @@ class PyramidModel:
         stray = stray_cells(maps, seen)
         flags = _flags(maps, seen, stray, cramped, contradicted)
         found = self._found(replace(cells, labels=labels), zoom, found_px, intensities, flags, picture)
-        return replace(found, stray_per_cell=stray / max(1, len(seen.scores)))
+        border_px = self._file.settings.get("border_px", 0)
+        return replace(found, stray_per_cell=stray / max(1, len(seen.scores)), border_px=border_px)
 
     def segment_tile(self, image: NDArray[Any], tile: Tile, intensities: IntensityRange) -> Segmentation:
         planes = scanned(as_planes(image), intensities)

@@ -14,6 +14,7 @@ from pyracell.errors import UsageError
 from pyracell.intervals import calibrate
 from pyracell.model.file import BUNDLED, ModelFile
 from pyracell.model.pyramid import PyramidModel
+from pyracell.teaching.border import unlabelled_border_px
 from pyracell.teaching.exam import Answer, Outcome, examine, mistakes
 from pyracell.teaching.lessons import Lesson, hold_out, read_lessons
 from pyracell.teaching.levelling import levelled
@@ -58,7 +59,9 @@ def teach(
     before = examine(guide, held, partial(progress, "Testing the start model"))
     scale = find_scale(taught, guide)
     say(f"The cells are about {scale.diameter_px:.0f} pixels wide, and are taught at a zoom of {scale.zoom:g}.")
-    examples = examples_of(taught, scale, guide, partial(progress, "Preparing"))
+    if border_px := unlabelled_border_px(taught, guide, scale.diameter_px):
+        say(f"Cells within {border_px} pixels of the border have no labels, so the taught model leaves them out too.")
+    examples = examples_of(taught, scale, border_px, guide, partial(progress, "Preparing"))
     variety = _variety(examples, minutes) if start else 1.0
     plan = Plan(Budget(minutes), first if start else None, _RATE, seed, variety=variety, cpu_crops=_CPU_CROPS)
     report = partial(_report, progress, checkpoint_of(out))
@@ -66,7 +69,7 @@ def teach(
     entries = entries_for(taught, examples, scale.zoom)
     trained = train(entries, plan, checkpoint_of(out), lambda now: report("Training", now.done))
     with _dropping(checkpoint_of(out)):
-        trained = _with(levelled(trained, examples, threads), zoom=scale.zoom)
+        trained = _with(levelled(trained, examples, threads), zoom=scale.zoom, border_px=border_px)
     after = examine(PyramidModel(trained, threads), held, partial(report, "Testing the taught model"))
 
     improved = not start or mistakes(after) <= mistakes(before)

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyracell.labels.truth import Truth, centres
 from pyracell.measure import keep_cells
-from pyracell.metrics import Score, Summary, summarise
+from pyracell.metrics import Score, Summary, pixels_at, summarise
 from pyracell.segmentation import Model, Segmentation
 from pyracell.teaching.lessons import Lesson
 from pyracell.words import some
@@ -27,23 +28,24 @@ def examine(model: Model, held: Sequence[Lesson], progress: Callable[[float], No
     for number, lesson in enumerate(held, 1):
         # The whole image is counted, so that a strip's cells are not cut, and are seen as `count` would see them.
         truth, found = lesson.truth, model.segment(lesson.image)
+        if (interior := found.interior) is not None:
+            found = _only(found, interior[pixels_at(centres(found.labels), interior.shape)])
         if lesson.cut:
-            truth, found = _in_strip(lesson, found)
+            truth, found = _in_strip(lesson), _only(found, lesson.in_strip(centres(found.labels)))
         answers.append(Answer(truth.compare(found.labels), found))
         progress(number / len(held))
     return answers
 
 
-def _in_strip(lesson: Lesson, found: Segmentation) -> tuple[Truth, Segmentation]:
-    truth, kept = lesson.truth, lesson.in_strip(centres(found.labels))
-    held = lesson.in_strip(truth.places())
+def _in_strip(lesson: Lesson) -> Truth:
+    truth, held = lesson.truth, lesson.in_strip(lesson.truth.places())
     outlines = None if truth.outlines is None else keep_cells(truth.outlines, held)
-    return Truth(int(held.sum()), outlines, None if truth.clicks is None else truth.clicks[held]), replace(
-        found,
-        labels=keep_cells(found.labels, kept),
-        scores=found.scores[kept],
-        latent_count=found.latent_count * float(kept.sum()) / max(1, found.count),
-    )
+    return Truth(int(held.sum()), outlines, None if truth.clicks is None else truth.clicks[held])
+
+
+def _only(found: Segmentation, kept: NDArray[np.bool_]) -> Segmentation:
+    latent_count = found.latent_count * float(kept.sum()) / max(1, found.count)
+    return replace(found, labels=keep_cells(found.labels, kept), scores=found.scores[kept], latent_count=latent_count)
 
 
 def mistakes(answers: Sequence[Answer]) -> float:

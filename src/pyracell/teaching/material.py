@@ -20,16 +20,17 @@ from pyracell.training.bank import Entry, Example
 from pyracell.training.corpus import with_share
 
 _BLANKS, _BLANK_SHARE = 40, 0.06
+_SLIVER = 0.1  # What a cut leaves less of than this is no cell.
 _WHOLE_PIXELS = 640**2  # Larger fields would make a step too slow.
 
 
 def examples_of(
-    lessons: Sequence[Lesson], scale: Scale, guide: PyramidModel, progress: Callable[[float], None]
+    lessons: Sequence[Lesson], scale: Scale, border_px: int, guide: PyramidModel, progress: Callable[[float], None]
 ) -> list[Example]:
-    """Each lesson less its held-out strip. The `guide` shapes the cells that have no outlines."""
+    """Each lesson less its held-out strip and unlabelled border. The `guide` shapes cells that have no outlines."""
     examples = []
     for number, lesson in enumerate(lessons, 1):
-        examples.append(_example(lesson, scale, guide))
+        examples.append(_example(lesson, scale, border_px, guide))
         progress(number / len(lessons))
     return examples
 
@@ -49,7 +50,7 @@ def entries_for(lessons: Sequence[Lesson], examples: Sequence[Example], zoom: fl
     return with_share(own, 1 - _BLANK_SHARE) + with_share(blanks, _BLANK_SHARE)
 
 
-def _example(lesson: Lesson, scale: Scale, guide: PyramidModel) -> Example:
+def _example(lesson: Lesson, scale: Scale, border_px: int, guide: PyramidModel) -> Example:
     truth, zoom = lesson.truth, scale.zoom_of(lesson)
     planes = zoom_planes(_normalised(lesson.image), zoom)
     height, width = planes.shape[1:]
@@ -62,10 +63,16 @@ def _example(lesson: Lesson, scale: Scale, guide: PyramidModel) -> Example:
         labels = outlines_from_clicks(found, (truth.clicks + 0.5) * zoom - 0.5, scale.diameter_px * zoom)
     else:
         labels = outlines_from_count(guide.predict(planes, 1), truth.count)[:height, :width]
-    taught = [slice(None), slice(None)]
+    ends = [height, width]
     if lesson.cut:
-        taught[lesson.cut[0]] = slice(math.ceil(lesson.cut[1] * zoom))
-    return Example.of_normalised(planes[:, *taught], labels[*taught])
+        ends[lesson.cut[0]] = math.ceil(lesson.cut[1] * zoom)
+    # The cells in an unlabelled border reach out of it. A bare count holds for the whole image alone.
+    trim = round((border_px + scale.diameter_px / 2) * zoom) if border_px and truth.kind != "counts" else 0
+    trim = min(trim, min(ends) // 4)
+    taught = [slice(trim, min(end, side - trim)) for end, side in zip(ends, (height, width), strict=True)]
+    areas, labels = np.bincount(labels.ravel()), labels[*taught]
+    seen = np.bincount(labels.ravel(), minlength=len(areas)) >= _SLIVER * areas
+    return Example.of_normalised(planes[:, *taught], labels * seen[labels])
 
 
 def _normalised(image: NDArray[np.generic]) -> NDArray[np.float32]:

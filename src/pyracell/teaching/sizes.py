@@ -10,12 +10,10 @@ from scipy.spatial import KDTree
 
 from pyracell.errors import InputError
 from pyracell.metrics import pixels_at
-from pyracell.scale import GIVEN_PX, SWEET_SPOT_PX, suits, zoom_for
+from pyracell.scale import BEST_PX, GIVEN_PX, SWEET_SPOT_PX, suits, zoom_for
 from pyracell.segmentation import Model
 from pyracell.teaching.lessons import MAX_PIXELS, Lesson
 
-# Smaller cells are hard to part where they overlap or lie wall to wall, and each step shows few of any larger.
-_SMALLEST_PX, _LARGEST_PX = 17.0, 44.0
 _ZOOMS = (1.0, 2.0, 0.5, 0.25)
 _SAMPLE = 3
 _RECOGNISED = 0.25  # Where the start model agrees less with the clicks, its outlines say nothing of their size.
@@ -25,13 +23,15 @@ _RECOGNISED = 0.25  # Where the start model agrees less with the clicks, its out
 class Scale:
     diameter_px: float
     zoom: float
+    largest_zoom: float
+    """More would make an image too large."""
 
     def zoom_of(self, lesson: Lesson) -> float:
         """As counting will choose it: an image of much larger or smaller cells gets its own."""
         if lesson.truth.outlines is None or not lesson.truth.count:
             return self.zoom
         own_px = _diameter(_areas(lesson.truth.outlines))
-        return self.zoom if suits(own_px * self.zoom) else min(4, zoom_for(own_px))
+        return self.zoom if suits(own_px * self.zoom) else min(self.largest_zoom, zoom_for(own_px, BEST_PX))
 
 
 def find_scale(lessons: Sequence[Lesson], guide: Model) -> Scale:
@@ -44,13 +44,9 @@ def find_scale(lessons: Sequence[Lesson], guide: Model) -> Scale:
         sizes = [size for lesson in sample if (size := _guess_diameter(lesson, guide))]
     if not sizes:
         raise InputError("The start model sees no cells in these images, so counts cannot teach it: click some cells.")
-    diameter_px, zoom = float(np.median(sizes)), 1.0
-    largest = max(math.prod(lesson.image.shape[:2]) for lesson in lessons)
-    while diameter_px * zoom < _SMALLEST_PX and zoom < 4 and largest * (2 * zoom) ** 2 <= MAX_PIXELS:
-        zoom *= 2
-    while diameter_px * zoom > _LARGEST_PX:
-        zoom /= 2
-    return Scale(diameter_px, zoom)
+    diameter_px, pixels = float(np.median(sizes)), max(math.prod(lesson.image.shape[:2]) for lesson in lessons)
+    largest_zoom = max(zoom for zoom in (1.0, 2.0, 4.0) if pixels * zoom**2 <= MAX_PIXELS)
+    return Scale(diameter_px, min(largest_zoom, zoom_for(diameter_px, BEST_PX)), largest_zoom)
 
 
 def _guess_diameter(lesson: Lesson, guide: Model) -> float | None:

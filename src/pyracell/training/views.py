@@ -48,10 +48,7 @@ def crops(bank: Bank, rows: Tensor, side: int, variety: float = 1.0) -> Views:
     v = (y + bend * torch.sin(x * dice.uniform(0.02, 0.08) + dice.uniform(0, 7))) / zoom * stretch
     u = (x + bend * torch.sin(y * dice.uniform(0.02, 0.08) + dice.uniform(0, 7))) / zoom / stretch
     u = torch.where(dice.chance(0.5), u, -u)
-    middle_y, middle_x = (
-        (length / 2 + dice.uniform(-1, 1) * (length / 2 - 0.4 * side / zoom).clamp(min=12 / zoom)).round()
-        for length in (height, width)
-    )
+    middle_y, middle_x = (_middle(dice, length, side, zoom) for length in (height, width))
     source_y, source_x = middle_y + v * turn.cos() + u * turn.sin(), middle_x + u * turn.cos() - v * turn.sin()
     return _sample(bank, rows, source_y, source_x, zoom)
 
@@ -80,6 +77,13 @@ def whole_fields(bank: Bank, rows: Tensor, shape: tuple[int, int]) -> Views:
         (lengths[1] - 1) / 2 + u * turn.cos() - v * turn.sin(),
     )
     return _sample(bank, rows, y, x, torch.ones_like(turn))
+
+
+def _middle(dice: Dice, length: Tensor, side: int, zoom: Tensor) -> Tensor:
+    """A crop that would hang far over the border is pushed back in, so that cells there are seen often enough too."""
+    inset = 0.4 * side / zoom
+    reach = (length / 2 - inset).clamp(min=12 / zoom)
+    return (length / 2 + (dice.uniform(-1, 1) * (reach + inset)).clamp(-reach, reach)).round()
 
 
 def _zoom(dice: Dice, diameter: Tensor, native: Tensor, variety: float) -> Tensor:
