@@ -10,6 +10,7 @@ import numpy as np
 
 from pyracell.datasets import Labelled, find_labelled
 from pyracell.model.file import ModelFile
+from pyracell.paper.examples import defocus
 from pyracell.simulate import simulate
 from pyracell.simulate.chance import log_uniform
 from pyracell.training.bank import Entry, Example
@@ -19,8 +20,8 @@ from pyracell.training.loop import Budget, Progress
 
 # The share of the crops that each folder of the training data gets.
 SHARES = {
-    "dsb2018": 0.22,
-    "bbbc039": 0.06,
+    "dsb2018": 0.21,
+    "bbbc039": 0.065,
     "bsst265": 0.075,
     "bbbc005": 0.055,
     "usiigaci": 0.09,
@@ -40,28 +41,27 @@ def real(pair: Labelled, seed: int) -> list[Entry]:
     rng = np.random.default_rng(seed)
     entries = []
     for focus, whole_odds in ((1, 2), (rng.integers(2, 19), 1), (rng.integers(19, 36), 1), (rng.integers(36, 51), 1)):
-        example = Example.of(defocus(rng, np.atleast_3d(image).mean(2), int(focus)), labels)
+        example = Example.of(as_published(rng, np.atleast_3d(image).mean(2), int(focus)), labels)
         whole = Entry(example, 0, whole_odds * (pair.known_count + 10) ** 0.5 * pair.stain)
         first, *smaller = entries_of(example)
         entries += [whole._replace(crop_odds=first.crop_odds), *smaller]
     return entries
 
 
-def defocus(rng: np.random.Generator, image: np.ndarray, focus: int) -> np.ndarray:
+def as_published(rng: np.random.Generator, image: np.ndarray, focus: int) -> np.ndarray:
     """BBBC005's own blur, and the faint noise that saving as WebP took away."""
-    taps = cv2.getGaussianKernel(focus, focus / 4)
-    anchor = ((focus - 1) // 2,) * 2
-    image = cv2.sepFilter2D(image.astype(np.float32), -1, taps, taps, anchor=anchor, borderType=cv2.BORDER_CONSTANT)
+    image = defocus(image.astype(np.float32), focus)
     return (image + rng.standard_normal(image.shape, np.float32) * (1 if focus == 1 else 0.3)).round().clip(0, 255)
 
 
 def simulated(seed: int) -> list[Entry]:
     """Mostly ordinary fields; some empty, and some with large cells, whose fine detail must not pass for cells."""
     rng = np.random.default_rng([seed, 1])
-    kind = rng.choice(["ordinary", "empty", "large"], p=[0.84, 0.09, 0.07])
+    kind = rng.choice(["ordinary", "empty", "ruling", "large"], p=[0.83, 0.075, 0.035, 0.06])
     side = 512 if kind == "large" else 320
     diameter_px = log_uniform(rng, 64, 200) if kind == "large" else None
-    image, labels = simulate(seed, shape=(side, side), diameter_px=diameter_px, cells=0 if kind == "empty" else None)
+    mode, cells = "chamber" if kind == "ruling" else None, 0 if kind in ("empty", "ruling") else None
+    image, labels = simulate(seed, shape=(side, side), mode=mode, diameter_px=diameter_px, cells=cells)
     odds = 0.5 + np.sqrt(np.mean(labels > 0))  # A crowded field has more to teach.
     return [Entry(level, odds * share) for level, share in Example.of(image, labels).levels()]
 

@@ -54,7 +54,7 @@ def run(*args):
 
 
 def test_the_command_writes_every_mode_with_its_truth(tmp_path):
-    assert run("-o", tmp_path, "--images", 8, "--size", 96, 128) == 0
+    assert run("-o", tmp_path, "--images", len(MODES), "--size", 96, 128) == 0
     rows = list(csv.DictReader((tmp_path / "truth.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert [row["mode"] for row in rows] == list(MODES)
     for row in rows:

@@ -36,8 +36,8 @@ def load_example(pair: Labelled) -> Example:
 
 def defocus(image: NDArray[np.float32], focus: int) -> NDArray[np.float32]:
     """BBBC005's blur F: an F x F Gaussian with sigma F / 4 and zero padding."""
-    size = focus | 1
-    return np.asarray(cv2.GaussianBlur(image, (size, size), focus / 4, borderType=cv2.BORDER_CONSTANT), np.float32)
+    taps, anchor = cv2.getGaussianKernel(focus, focus / 4), ((focus - 1) // 2,) * 2
+    return np.asarray(cv2.sepFilter2D(image, -1, taps, taps, anchor=anchor, borderType=cv2.BORDER_CONSTANT), np.float32)
 
 
 def on_all_cores(work: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out]:

@@ -15,17 +15,20 @@ from pyracell.simulate.scene import Scene, make_scene
 _ANY_CELL = {"round": 2.5, "oval": 1.5, "ragged": 2, "spindle": 1.5, "star": 2, "branched": 5, "rod": 1}
 _NUCLEUS = {"round": 3, "oval": 6, "lobed": 1.5}
 _MODES: dict[str, tuple[Callable[[np.random.Generator, Scene], Picture], float, dict[str, float]]] = {
-    "nuclei": (fluorescence.nuclei, 0.17, _NUCLEUS),
-    "cytoplasm": (fluorescence.cytoplasm, 0.19, _ANY_CELL),
-    "membrane": (fluorescence.membrane, 0.1, {"round": 3, "oval": 4, "ragged": 3}),
-    "phase": (transmitted.phase, 0.15, _ANY_CELL),
-    "brightfield": (transmitted.brightfield, 0.19, _ANY_CELL | {"round": 5}),
-    "dic": (transmitted.dic, 0.08, _ANY_CELL),
-    "stain": (transmitted.stain, 0.05, _NUCLEUS | {"spindle": 2.5}),
-    "bacteria": (transmitted.phase, 0.07, {"rod": 1}),
+    "nuclei": (fluorescence.nuclei, 0.14, _NUCLEUS),
+    "cytoplasm": (fluorescence.cytoplasm, 0.16, _ANY_CELL),
+    "membrane": (fluorescence.membrane, 0.06, {"round": 3, "oval": 4, "ragged": 3}),
+    "tissue": (fluorescence.tissue, 0.1, {"round": 1, "oval": 4, "ragged": 5}),
+    "phase": (transmitted.phase, 0.14, _ANY_CELL),
+    "brightfield": (transmitted.brightfield, 0.14, _ANY_CELL | {"round": 5}),
+    "dic": (transmitted.dic, 0.07, _ANY_CELL),
+    "stain": (transmitted.stain, 0.06, _NUCLEUS | {"spindle": 4}),
+    "bacteria": (transmitted.phase, 0.06, {"rod": 1}),
+    "chamber": (transmitted.suspension, 0.07, {"round": 6, "oval": 1}),
 }
 MODES = tuple(_MODES)
-_GLOWING = ("nuclei", "cytoplasm", "membrane")
+_DIAMETERS_PX = {"bacteria": (11, 26), "tissue": (11, 40), "chamber": (11, 45)}
+_GLOWING = ("nuclei", "cytoplasm", "membrane", "tissue")
 
 
 def known_mode(name: str) -> str:
@@ -50,6 +53,9 @@ def simulate(
     if mode is None:
         mode = str(rng.choice(MODES, p=[odds for _, odds, _ in _MODES.values()]))
     draw, _, shapes = _MODES[known_mode(mode)]
-    radius = (diameter_px or (log_uniform(rng, 11, 26) if mode == "bacteria" else log_uniform(rng, 12, 64))) / 2
+    radius = (diameter_px or log_uniform(rng, *_DIAMETERS_PX.get(mode, (12, 64)))) / 2
+    if mode == "chamber" and cells is None:  # A suspension is diluted until it can be counted.
+        cells = 1 + int(log_uniform(rng, 0.005, 0.15) * shape[0] * shape[1] / (np.pi * radius**2))
     scene = make_scene(rng, shape, radius, shapes, cells, packed=mode == "membrane", nuclei="lobed" in shapes)
-    return camera.photograph(rng, draw(rng, scene), scene, glowing=mode in _GLOWING), scene.labels
+    image = camera.photograph(rng, draw(rng, scene), scene, glowing=mode in _GLOWING, ruled=mode == "chamber")
+    return image, scene.labels

@@ -8,23 +8,26 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from pyracell.simulate.chance import Picture, blur, log_uniform, sometimes, specks, texture
+from pyracell.simulate.ruling import ruling
 from pyracell.simulate.scene import Scene
 
 
-def photograph(rng: Generator, light: Picture, scene: Scene, *, glowing: bool) -> NDArray[Any]:
-    """Turn ideal light into a uint8 image. `glowing` is true for fluorescence."""
+def photograph(rng: Generator, light: Picture, scene: Scene, *, glowing: bool, ruled: bool) -> NDArray[Any]:
+    """Turn ideal light into a uint8 image. `glowing` is true for fluorescence, and `ruled` for a counting chamber."""
     light = np.atleast_3d(light).astype(np.float32)
     ground = 0 if glowing else np.median(light[::4, ::4], axis=(0, 1))
     cells = np.abs(light - ground)[scene.labels > 0].max(1, initial=0)
     contrast = float(np.percentile(cells, 75)) + 1e-3 if len(cells) else log_uniform(rng, 0.1, 3)
     signal = (light - ground) / contrast
-    if not glowing:
-        signal += _slide_marks(rng, scene)[..., None]
+    if ruled:
+        signal += ruling(rng, scene)[..., None]
+    if not glowing and rng.random() < 0.25:
+        signal -= _dust(rng, scene)[..., None]
     signal = _uneven_light(rng, signal, 0.3 if glowing else 1.6)
     if signal.shape[2] == 1 and rng.random() < 0.1:
         signal = signal * rng.uniform(0.3, 1, 3).astype(np.float32)
     signal += _noise(rng, signal, glowing)
-    pixels = _digitise(rng, signal, empty=not len(cells))
+    pixels = _digitise(rng, signal, empty=not len(cells) and not ruled)
     if rng.random() < 0.04:
         _burn_in_scale_bar(rng, pixels)
     if rng.random() < 0.15:
@@ -33,26 +36,12 @@ def photograph(rng: Generator, light: Picture, scene: Scene, *, glowing: bool) -
     return pixels
 
 
-def _slide_marks(rng: Generator, scene: Scene) -> Picture:
-    """The ruling of a counting chamber, and the shadows of dust far from the focal plane."""
-    marks: Picture = np.zeros(scene.shape, np.float32)
-    if scene.shape_name in ("round", "oval") and rng.random() < 0.3:
-        y, x = np.indices(scene.shape, np.float32)
-        turn, step, width = (
-            rng.normal(0, 0.05),
-            scene.radius_px * rng.uniform(5, 20),
-            rng.uniform(1, 2 + scene.radius_px / 3),
-        )
-        for place in (x + turn * y, y - turn * x):
-            marks = np.maximum(marks, (place + rng.uniform(0, step)) % step < width)
-        if step > 30 * width and rng.random() < 0.5:  # The triple lines around a square.
-            marks = np.max([np.roll(marks, round(2.5 * width) * i, (0, 1)) for i in range(3)], 0)
-        marks = (blur(marks, 0.8) - blur(marks, 2.5) * rng.random()) * rng.uniform(-3.5, 3.5)
-    if rng.random() < 0.25:
-        sigma = scene.radius_px * rng.uniform(0.3, 1.5)
-        dust = specks(rng, scene.shape, rng.uniform(1, 8), sigma)
-        marks -= (dust - blur(dust, sigma) * sometimes(rng, 0.5, 0.5, 1.3)) * rng.uniform(0.1, 0.6)
-    return marks
+def _dust(rng: Generator, scene: Scene) -> Picture:
+    """The shadows of specks far from the focal plane."""
+    sigma = scene.radius_px * rng.uniform(0.3, 1.5)
+    dust = specks(rng, scene.shape, rng.uniform(1, 8), sigma)
+    shadows: Picture = (dust - blur(dust, sigma) * sometimes(rng, 0.5, 0.5, 1.3)) * rng.uniform(0.1, 0.6)
+    return shadows
 
 
 def _uneven_light(rng: Generator, signal: Picture, strength: float) -> Picture:

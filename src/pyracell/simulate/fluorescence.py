@@ -40,18 +40,39 @@ def cytoplasm(rng: Generator, scene: Scene) -> Picture:
 
 def membrane(rng: Generator, scene: Scene) -> Picture:
     ring = scene.inside * np.exp(-scene.depth / rng.uniform(0.08, 0.4))
-    if rng.random() < 0.5:  # In a section, the ring is thick, frayed and broken.
-        fray = scene.radius_px * rng.uniform(0.02, 0.12)
-        ring = np.maximum(ring, scene.inside * (1 - scene.nucleus) * rng.uniform(0.2, 0.9))
-        ring = warp(rng, ring * grain(rng, scene, 0.6), 1 + 2.5 * fray, fray)
-        scraps = np.roll(ring, len(ring) // 2, 0) * (texture(rng, scene.shape, scene.radius_px * 0.6) - 0.5).clip(0, 1)
-        ring += scraps * rng.uniform(0, 0.6)  # Of cells that lie mostly outside the section.
+    if rng.random() < 0.4:
+        ring = _frayed(rng, scene, np.maximum(ring, scene.inside * (1 - scene.nucleus) * rng.uniform(0.2, 0.9)))
     ring = blur(ring * scene.vary(rng, rng.uniform(0.05, 0.6)), rng.uniform(0.5, 0.7 + scene.radius_px / 14))
     glow = ring / (ring[scene.rim > 0].mean() if scene.rim.any() else 1) * grain(rng, scene, 0.55)
     glow += scene.inside * (1 - scene.nucleus) * scene.vary(rng, 0.5) * grain(rng, scene, 0.4) * rng.uniform(0, 0.35)
-    tissue = np.exp(0.6 * texture(rng, scene.shape, scene.radius_px * rng.uniform(0.3, 1))) * grain(rng, scene, 0.4)
-    glow = _focus(rng, scene, glow) + tissue * sometimes(rng, 0.4, 0.02, 0.15) + debris(rng, scene)
+    glow = _focus(rng, scene, glow) + _stroma(rng, scene) * sometimes(rng, 0.4, 0.02, 0.15) + debris(rng, scene)
     return _counterstain(rng, scene, glow)
+
+
+def tissue(rng: Generator, scene: Scene) -> Picture:
+    """A surface marker, bright or faint: rings where the section cuts a cell's middle, discs where it grazes one."""
+    radius = scene.radius_px
+    edge = rng.uniform(0.05, 0.25)
+    ring = scene.inside * np.exp(-(((scene.depth - edge) / rng.uniform(0.15, 0.4)) ** 2))
+    ring *= np.exp(texture(rng, scene.shape, radius * rng.uniform(0.6, 1.3)) * rng.uniform(0.15, 0.55))
+    cap = scene.dome * (scene.vary(rng, rng.uniform(0.3, 0.8)) * rng.uniform(0.1, 0.55)).clip(0, 1.2)
+    glow = _frayed(rng, scene, np.maximum(ring, cap) * scene.vary(rng, rng.uniform(0.4, 1)))
+    glow = blur(glow, rng.uniform(0.5, 0.6 + radius / 10)) + blur(glow, radius * 0.4) * rng.uniform(0, 0.4)
+    glow += _stroma(rng, scene) * sometimes(rng, 0.5, 0, 0.06) + debris(rng, scene) * rng.random()
+    if rng.random() < 0.6:  # Saved as it was shown, with the brightest and the darkest cut off.
+        glow = (glow - rng.uniform(0, 0.06)).clip(0, rng.uniform(1, 3))
+    return _counterstain(rng, scene, glow)
+
+
+def _frayed(rng: Generator, scene: Scene, ring: Picture) -> Picture:
+    fray = scene.radius_px * rng.uniform(0.02, 0.12)
+    return warp(rng, ring * grain(rng, scene, 0.4), 1 + 2.5 * fray, fray)
+
+
+def _stroma(rng: Generator, scene: Scene) -> Picture:
+    """The faint glow of what lies between the cells, about 1."""
+    lumps: Picture = np.exp(0.6 * texture(rng, scene.shape, scene.radius_px * rng.uniform(0.3, 1)))
+    return lumps * grain(rng, scene, 0.4)
 
 
 def _bodies(rng: Generator, scene: Scene) -> Picture:

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from pyracell.simulate.chance import Picture, blur, log_uniform, sometimes, texture, warp
-from pyracell.simulate.shapes import outline
+from pyracell.simulate.shapes import closed, outline
 
 _OUTLINES = 32  # A field's cells share this many outlines, each turned, mirrored and sized anew.
 _ADHERENT = ("ragged", "star", "spindle", "branched")
@@ -87,7 +87,7 @@ def make_scene(
     if sheet:
         labels = _spread(rng, labels, radius_px)
     elif colony and rng.random() < 0.85:
-        labels = _close(labels, radius_px * rng.uniform(0.25, 0.7))
+        labels = _nearest(labels)[1] * closed(labels > 0, radius_px * rng.uniform(0.25, 0.7))
     present = np.bincount(labels.ravel(), minlength=len(rounded)) > 0
     present[0] = True
     labels = (np.cumsum(present, dtype=np.int32) - 1)[labels]
@@ -171,13 +171,6 @@ def _spread(rng: Generator, labels: NDArray[np.int32], radius_px: float) -> NDAr
     reach = radius_px * rng.uniform(0.2, 0.9) * np.exp(0.4 * texture(rng, labels.shape, radius_px))
     sheet = (grown * (distance < reach)).astype(np.float32)
     return warp(rng, sheet, radius_px * 0.7, radius_px * rng.uniform(0, 0.07)).astype(np.int32)
-
-
-def _close(labels: NDArray[np.int32], reach_px: float) -> NDArray[np.int32]:
-    """Let the cells fill the narrow gaps between them."""
-    distance, grown = _nearest(labels)
-    within = cv2.distanceTransform((distance <= reach_px).astype(np.uint8), cv2.DIST_L2, 5) > reach_px
-    return np.where(within, grown, labels)
 
 
 def _nearest(labels: NDArray[np.int32]) -> tuple[Picture, NDArray[np.int32]]:

@@ -32,6 +32,12 @@ def outline(rng: Generator, shape: str, wildness: float) -> NDArray[np.float64]:
     return points
 
 
+def closed(mask: NDArray[np.bool_], reach_px: float) -> NDArray[np.bool_]:
+    """The mask with every gap filled that a disc of this radius cannot enter."""
+    near = cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 5) <= reach_px
+    return mask | (cv2.distanceTransform(near.astype(np.uint8), cv2.DIST_L2, 5) > reach_px)
+
+
 def _compact(rng: Generator, shape: str, wildness: float) -> NDArray[np.float64]:
     """(2, n): a circle, dented, stretched and bent."""
     (shortest, longest), unevenness, bend = _SHAPES[shape]
@@ -64,8 +70,6 @@ def _branched(rng: Generator, wildness: float) -> NDArray[np.float64]:
         widths = 2 * _BODY * (tip + (1 - tip) * np.exp(-way / rng.uniform(0.15, 0.55)) + fan * way**3)
         for start, end, width in zip(path.astype(int), path[1:].astype(int), widths.round().astype(int), strict=False):
             cv2.line(patch, start, end, [1], width)
-    web = _BODY * log_uniform(rng, 0.8, 4)
-    near = np.asarray(cv2.distanceTransform(1 - patch, cv2.DIST_L2, 5) <= web, np.uint8)
-    webbed = np.asarray(cv2.distanceTransform(near, cv2.DIST_L2, 5) > web, np.uint8) | patch
+    webbed = closed(patch > 0, _BODY * log_uniform(rng, 0.8, 4)).astype(np.uint8)
     edge = max(cv2.findContours(webbed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)[:, 0] - middle
     return np.asarray(np.mean([np.roll(edge, shift, 0) for shift in range(-2, 3)], 0)[::2].T)

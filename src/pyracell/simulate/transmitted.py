@@ -33,11 +33,20 @@ def brightfield(rng: Generator, scene: Scene) -> Picture:
     shade = lens * _sign(rng, 0.6) * rng.uniform(0.3, 1) - edge * sometimes(rng, 0.7, 0, 2.5) ** 2 / 2.5
     shade += near * sometimes(rng, 0.6, -0.8, 0.4) + _slope(rng, near) * sometimes(rng, 0.25, 0, 0.6)
     light: Picture = np.exp(0.3 * shade)
-    if scene.shape_name in ("round", "oval") and rng.random() < 0.3:
-        dead = blur(scene.dome * (scene.vary(rng, 1) > rng.uniform(0.5, 3)), 1)
-        light = light ** (1 - 0.7 * dead)
-        return light[..., None] * _absorb(rng, dead * rng.uniform(0.4, 1.2) + rng.uniform(0, 0.3), _TRYPAN)
-    return light
+    return _with_trypan(rng, scene, light) if scene.shape_name in ("round", "oval") and rng.random() < 0.3 else light
+
+
+def suspension(rng: Generator, scene: Scene) -> Picture:
+    """Round cells that float. Where they focus the lamp, each has a bright heart, a dark rim and often a halo."""
+    if rng.random() < 0.55:
+        return (phase if rng.random() < 0.3 else brightfield)(rng, scene)
+    radius = scene.radius_px
+    heart = (scene.depth * rng.uniform(1, 3) - rng.uniform(0.1, 0.6)).clip(0, 1) * grain(rng, scene, 0.3)
+    rim = scene.inside * (1 - scene.depth) ** rng.uniform(1.5, 4) * grain(rng, scene, 0.4)
+    halo = blur(scene.inside, radius * rng.uniform(0.1, 0.4)) * (1 - scene.inside) * sometimes(rng, 0.7, 0, 2)
+    shade = heart * scene.vary(rng, 0.3) - rim * rng.uniform(0.2, 1.3) + halo - 0.6 * debris(rng, scene)
+    light = np.exp(0.4 * blur(shade, log_uniform(rng, 0.5, 0.8 + radius / 7)))
+    return _with_trypan(rng, scene, light) if rng.random() < 0.4 else light
 
 
 def dic(rng: Generator, scene: Scene) -> Picture:
@@ -65,6 +74,13 @@ def stain(rng: Generator, scene: Scene) -> Picture:
     wash = tissue * (0.3 + around) * rng.uniform(0, 0.35) + debris(rng, scene) * 0.5
     light *= _absorb(rng, chromatin * ~brown + wash, _HAEMATOXYLIN) * _absorb(rng, chromatin * brown * 1.4, _DAB)
     return blur(light, log_uniform(rng, 0.5, 0.8 + radius / 12))
+
+
+def _with_trypan(rng: Generator, scene: Scene, light: Picture) -> Picture:
+    dead = blur(scene.dome * (scene.vary(rng, 1) > rng.uniform(0.5, 3)), 1)
+    dye = _absorb(rng, dead * rng.uniform(0.4, 1.2) + rng.uniform(0, 0.3), _TRYPAN)
+    stained: Picture = (light ** (1 - 0.7 * dead))[..., None] * dye
+    return stained
 
 
 def _optical_path(rng: Generator, scene: Scene) -> Picture:
