@@ -5,7 +5,6 @@ import numpy as np
 
 from pyracell.decode import Cells
 from pyracell.maps import Maps
-from pyracell.scale import cell_size
 
 UNLIKE_TRAINING = "unlike_training"
 _LEAST_TRUST = 0.55
@@ -19,7 +18,7 @@ def stray_cells(maps: Maps, cells: Cells) -> float:
     return float(np.exp(np.fmin(maps.log_density, 0))[near == 0].sum())
 
 
-def is_unfamiliar(maps: Maps, count: int, stray: float) -> bool:
+def is_unfamiliar(maps: Maps, trust: float, count: int, stray: float) -> bool:
     """The network then distrusts what it takes for cells, or senses many that it cannot make out."""
     stray -= _GROUND * maps.mask.size
-    return stray > _STRAY_CELLS + _STRAY_SHARE * (count + stray) or (count > 0 and cell_size(maps).trust < _LEAST_TRUST)
+    return stray > _STRAY_CELLS + _STRAY_SHARE * (count + stray) or (count > 0 and trust < _LEAST_TRUST)

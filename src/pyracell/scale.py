@@ -63,11 +63,16 @@ class Level(NamedTuple):
     """Whether a closer look saw something other than the cells at this level."""
 
 
-def choose_level(predict: Callable[[float], Maps], shape: tuple[int, ...]) -> Level:
-    """The best level for an image of `shape`. Most images are settled by the first look, at their own size."""
+def choose_level(
+    look: Callable[[float], CellSize], glance: Callable[[float], CellSize], shape: tuple[int, ...]
+) -> Level:
+    """The best level for an image of `shape`. Most images are settled by the first `look`, at their own size.
+
+    A `glance` sees only a part, and serves for enlargements that will probably not be chosen.
+    """
     crop = min(shape) <= CROP_PX
     smallest = min(1, STRIDE / max(shape)) if crop else 2 * STRIDE / min(shape)
-    sizes = {1.0: cell_size(predict(1.0))}
+    sizes = {1.0: look(1.0)}
     wanted: set[float] = set()  # A doubt is followed up even after another level has taken the lead.
     while True:
         best = max(sizes, key=lambda zoom: _merit(sizes[zoom], sizes.get(2 * zoom, _NOTHING)))
@@ -76,7 +81,7 @@ def choose_level(predict: Callable[[float], Maps], shape: tuple[int, ...]) -> Le
         if not possible:
             return Level(best, _falls_apart(sizes[best], sizes.get(2 * best, _NOTHING)))
         zoom = min(possible)  # The cheapest first.
-        size = cell_size(predict(zoom))
+        size = (glance if zoom > 1 and sizes[1.0].diameter_px >= BEST_PX[0] else look)(zoom)
         # From afar, a vignette, a round well or an eyepiece's view is one cell as wide as the image. Only a small
         # crop that shows a cell at its own size too is believed to be one.
         fills = size.diameter_px > FILLS * zoom * min(shape)

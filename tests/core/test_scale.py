@@ -1,25 +1,24 @@
 """The choice of level, given what the network says at each."""
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyracell.maps import Maps
-from pyracell.scale import choose_level
+from pyracell.scale import CellSize, choose_level
 
 
 def choose(seen):
-    """The level, and all that were looked at. `seen` gives the diameter and the trust at a zoom."""
+    """The level, and all that were looked at whole. `seen` gives the diameter and the trust at a zoom."""
     looks = []
 
-    def predict(zoom):
-        looks.append(zoom)
-        diameter_px, trust = seen(zoom)
-        logit, log_radius = np.full((2, 2), np.log(trust / (1 - trust))), np.full((1, 1), np.log(diameter_px / 2))
-        return Maps(np.ones((4, 4)), None, None, logit, log_radius, None)
+    def glance(zoom):
+        return CellSize(seen(zoom)[0], 1, seen(zoom)[1])
 
-    return choose_level(predict, (2000, 2000)), looks
+    def look(zoom):
+        looks.append(zoom)
+        return glance(zoom)
+
+    return choose_level(look, glance, (2000, 2000)), looks
 
 
 @pytest.mark.parametrize("diameter_px", [18, 30, 43])
@@ -43,3 +42,8 @@ def test_colonies_that_pass_for_cells_from_afar_do_not_win():
 def test_a_level_that_a_closer_look_contradicts_says_so():
     seen = {0.125: (43, 0.73), 0.25: (50, 0.55), 1: (52, 0.3)}
     assert choose(lambda zoom: seen.get(zoom, (23, 0.4)))[0] == (0.125, True)
+
+
+@pytest.mark.parametrize(("diameter_px", "largest"), [(24, 1), (12, 2)])
+def test_only_small_cells_have_the_whole_image_enlarged_for_a_look(diameter_px, largest):
+    assert max(choose(lambda zoom: (diameter_px * zoom, 0.6 if zoom == 1 else 0.7))[1]) == largest

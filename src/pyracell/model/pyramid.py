@@ -18,12 +18,13 @@ from pyracell.model.file import ModelFile
 from pyracell.model.session import Session
 from pyracell.normalise import IntensityRange, as_planes, intensity_range, normalise
 from pyracell.resize import resize_cells, zoom_planes, zoomed_shape
-from pyracell.scale import GIVEN_PX, Level, cell_size, choose_level, suits, zoom_for
+from pyracell.scale import GIVEN_PX, CellSize, Level, cell_size, choose_level, suits, zoom_for
 from pyracell.segmentation import Segmentation
 from pyracell.tiling import CUT_AT_SEAM, Tile, fits_whole, plan_tiles
 
-_SAMPLE_PX = 1024
+_SAMPLE_PX, _GLANCE_PX = 1024, 448
 _Flags = tuple[str, ...]
+_Sizer = Callable[[float], CellSize]
 
 
 class PyramidModel:
@@ -41,9 +42,9 @@ class PyramidModel:
     ) -> Segmentation:
         planes, window = picture_of(as_planes(image))
         intensities = intensity_range(planes, min_contrast)
-        predict = cache(partial(self._look, planes, intensities))
-        zoom, contradicted = self._level(predict, planes.shape[1:], diameter_px)
-        maps = predict(zoom)
+        look, glance = cache(partial(self._look, planes, intensities)), partial(self._glance, planes, intensities)
+        zoom, contradicted = self._level(lambda zoom: look(zoom)[1], glance, planes.shape[1:], diameter_px)
+        maps, size = look(zoom)
         seen = decode(maps)
         if fits_whole(planes.shape[1:], zoom):
             cells, cramped = resize_cells(seen, maps.mask, zoom, planes.shape[1:]), False
@@ -51,12 +52,11 @@ class PyramidModel:
             cells, cramped = self._in_tiles(planes, intensities, zoom)
         labels = np.zeros(image.shape[:2], np.int32)
         labels[window] = cells.labels
-        size = cell_size(maps)
         found_px = size.diameter_px / zoom if len(cells.scores) and size.cover else None
         picture = np.zeros(labels.shape, bool)
         picture[window] = ~np.isnan(planes[0])
         stray = stray_cells(maps, seen)
-        flags = _flags(maps, seen, stray, cramped, contradicted)
+        flags = _flags(maps, size, seen, stray, cramped, contradicted)
         found = self._found(replace(cells, labels=labels), zoom, found_px, intensities, flags, picture)
         border_px = self._file.settings.get("border_px", 0)
         return replace(found, stray_per_cell=stray / max(1, len(seen.scores)), border_px=border_px)
@@ -76,17 +76,21 @@ class PyramidModel:
         maps.mask[:, width:] = np.minimum(maps.mask[:, width - 1, None], 0)
         return maps
 
-    def _level(self, predict: Callable[[float], Maps], shape: tuple[int, ...], diameter_px: float | None) -> Level:
+    def _level(self, look: _Sizer, glance: _Sizer, shape: tuple[int, ...], diameter_px: float | None) -> Level:
         taught = self._file.settings.get("zoom")
-        if taught and suits(diameter_px * taught if diameter_px else cell_size(predict(taught)).diameter_px):
+        if taught and suits(diameter_px * taught if diameter_px else look(taught).diameter_px):
             return Level(taught)
-        return Level(zoom_for(diameter_px, GIVEN_PX)) if diameter_px else choose_level(predict, shape)
+        return Level(zoom_for(diameter_px, GIVEN_PX)) if diameter_px else choose_level(look, glance, shape)
 
-    def _look(self, planes: NDArray[np.float32], intensities: IntensityRange, zoom: float) -> Maps:
-        """The maps of the whole image or, where that is too large at this zoom, of its busiest part."""
+    def _look(self, planes: NDArray[np.float32], intensities: IntensityRange, zoom: float) -> tuple[Maps, CellSize]:
+        """At the whole image or, where that is too large at this zoom, at its busiest part."""
         if not fits_whole(planes.shape[1:], zoom):
             planes = planes[:, *busiest(planes, max(1, round(_SAMPLE_PX / zoom)))]
-        return self.predict(normalise(planes, intensities), zoom)
+        maps = self.predict(normalise(planes, intensities), zoom)
+        return maps, cell_size(maps)
+
+    def _glance(self, planes: NDArray[np.float32], intensities: IntensityRange, zoom: float) -> CellSize:
+        return self._look(planes[:, *busiest(planes, round(_GLANCE_PX / zoom))], intensities, zoom)[1]
 
     def _tile(self, planes: NDArray[np.float32], tile: Tile, intensities: IntensityRange) -> tuple[Cells, _Flags]:
         """The cells in a tile's window. Its flags tell whether one of its own needs more context."""
@@ -97,7 +101,8 @@ class PyramidModel:
         seen = decode(maps, tile.zoomed_core)
         cells = resize_cells(seen, maps.mask, tile.zoom, planes.shape[1:])
         assert cells.owned is not None
-        return cells, _flags(maps, seen, stray_cells(maps, seen), tile.cramps(cells.labels, cells.owned))
+        cramped = tile.cramps(cells.labels, cells.owned)
+        return cells, _flags(maps, cell_size(maps), seen, stray_cells(maps, seen), cramped)
 
     def _in_tiles(self, planes: NDArray[np.float32], intensities: IntensityRange, zoom: float) -> tuple[Cells, bool]:
         labels, latent_count, any_cramped = np.zeros(planes.shape[1:], np.int32), 0.0, False
@@ -139,6 +144,7 @@ class PyramidModel:
         )
 
 
-def _flags(maps: Maps, cells: Cells, stray: float, cramped: bool, contradicted: bool = False) -> _Flags:
-    raised = {UNLIKE_TRAINING: contradicted or is_unfamiliar(maps, len(cells.scores), stray), CUT_AT_SEAM: cramped}
+def _flags(maps: Maps, size: CellSize, cells: Cells, stray: float, cramped: bool, contradicted: bool = False) -> _Flags:
+    unlike = contradicted or is_unfamiliar(maps, size.trust, len(cells.scores), stray)
+    raised = {UNLIKE_TRAINING: unlike, CUT_AT_SEAM: cramped}
     return tuple(flag for flag, is_raised in raised.items() if is_raised)
