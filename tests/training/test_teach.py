@@ -67,7 +67,7 @@ def test_clicks_teach_which_cells_count_and_blanks_stay_empty(tmp_path, steps):
     for seed in range(5):
         image, labels = field(seed)
         save(tmp_path / "data", seed, image, clicks=centres(labels)[::2])
-    steps(70)
+    steps(150)
     outcome = teach(tmp_path / "data", tmp_path / "bright.pyracell")
     assert outcome.improved
     assert outcome.after.count_mae <= 1 < 5 < outcome.before.count_mae

@@ -62,8 +62,8 @@ def teach(
     if border_px := unlabelled_border_px(taught, guide, scale.diameter_px):
         say(f"Cells within {border_px} pixels of the border have no labels, so the taught model leaves them out too.")
     examples = examples_of(taught, scale, border_px, guide, partial(progress, "Preparing"))
-    variety = _variety(examples, minutes) if start else 1.0
-    plan = Plan(Budget(minutes), first if start else None, _RATE, seed, variety=variety, cpu_crops=_CPU_CROPS)
+    rate, variety = (_rate(examples), _variety(examples, minutes)) if start else (_RATE, 1.0)
+    plan = Plan(Budget(minutes), first if start else None, rate, seed, variety=variety, cpu_crops=_CPU_CROPS)
     report = partial(_report, progress, checkpoint_of(out))
     out.parent.mkdir(parents=True, exist_ok=True)
     entries = entries_for(taught, examples, scale.zoom)
@@ -93,6 +93,11 @@ def _check(out: Path, minutes: float) -> None:
         raise UsageError(f"{out} exists already. Name a new file, or delete that one.")
     if not 0 < minutes < math.inf:
         raise UsageError(f"The minutes to train for must be a positive number, not {minutes}.")
+
+
+def _rate(examples: list[Example]) -> float:
+    """The fewer the images, the more of what the start model knows is worth keeping."""
+    return _RATE * min(1, max(3, len(examples)) / 10)
 
 
 def _variety(examples: list[Example], minutes: float) -> float:
