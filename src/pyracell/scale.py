@@ -21,6 +21,7 @@ _BEARABLE_PX = (11.0, 70.0)
 _MIDDLE_PX = 32.0
 _LARGEST_ZOOM = 4.0
 _SURE = 0.68  # With less trust than this, a neighbouring level is tried.
+_FAIRLY_SURE, _SEVERAL = 0.6, 4
 _EMPTY_MERIT = 0.35
 
 
@@ -53,8 +54,12 @@ def cell_size(maps: Maps) -> CellSize:
     inside = maps.mask[1::4, 1::4] > 0
     if not inside.any():
         return _NOTHING
-    diameter_px = 2 * math.exp(np.median(maps.log_radius[inside]))
-    return CellSize(diameter_px, float(inside.mean()), float(sigmoid(maps.trust[::2, ::2][inside]).mean()))
+    radius, trust = np.exp(maps.log_radius[inside]), sigmoid(maps.trust[::2, ::2][inside])
+    # One bubble or glint can cover more than all the cells of a sparse field, which then outnumber it.
+    small, cells = radius < np.median(radius) / 2, 4**2 / np.pi / np.maximum(radius, SWEET_SPOT_PX[0] / 2) ** 2
+    if cells[small & (trust > _FAIRLY_SURE)].sum() > max(_SEVERAL, 1.5 * cells[~small].sum()):
+        radius, trust = radius[small], trust[small]
+    return CellSize(2 * float(np.median(radius)), float(inside.mean()), float(trust.mean()))
 
 
 class Level(NamedTuple):

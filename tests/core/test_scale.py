@@ -1,10 +1,12 @@
 """The choice of level, given what the network says at each."""
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyracell.scale import CellSize, choose_level
+from pyracell.maps import Maps
+from pyracell.scale import CellSize, cell_size, choose_level
 
 
 def choose(seen):
@@ -47,3 +49,11 @@ def test_a_level_that_a_closer_look_contradicts_says_so():
 @pytest.mark.parametrize(("diameter_px", "largest"), [(24, 1), (12, 2)])
 def test_only_small_cells_have_the_whole_image_enlarged_for_a_look(diameter_px, largest):
     assert max(choose(lambda zoom: (diameter_px * zoom, 0.6 if zoom == 1 else 0.7))[1]) == largest
+
+
+@pytest.mark.parametrize(("small_cells", "trust", "diameter_px"), [(12, 0.9, 20), (2, 0.9, 140), (12, 0.4, 140)])
+def test_one_large_blob_sets_the_size_unless_sure_cells_outnumber_it(small_cells, trust, diameter_px):
+    radius = np.repeat([70, 10], [960, 20 * small_cells])[None]  # One value for every 4 x 4 pixels that each covers.
+    logit = np.full((2, 2 * radius.size), np.log(trust / (1 - trust)))
+    maps = Maps(np.ones((4, 4 * radius.size)), None, None, logit, np.log(radius), None)
+    assert cell_size(maps).diameter_px == pytest.approx(diameter_px)
