@@ -73,20 +73,23 @@ def choose_level(
 ) -> Level:
     """The best level for an image of `shape`. Most images are settled by the first `look`, at their own size.
 
-    A `glance` sees only a part, and serves for enlargements that will probably not be chosen.
+    A `glance` sees only a part, and rules out most enlargements before the whole is looked at.
     """
     crop = min(shape) <= CROP_PX
     smallest = min(1, STRIDE / max(shape)) if crop else 2 * STRIDE / min(shape)
     sizes = {1.0: look(1.0)}
     wanted: set[float] = set()  # A doubt is followed up even after another level has taken the lead.
     while True:
-        best = max(sizes, key=lambda zoom: _merit(sizes[zoom], sizes.get(2 * zoom, _NOTHING)))
+        merits = {zoom: _merit(size, sizes.get(2 * zoom, _NOTHING)) for zoom, size in sizes.items()}
+        best = max(merits, key=merits.__getitem__)
         wanted |= _worth_a_look(best, sizes[best])
         possible = [zoom for zoom in wanted - sizes.keys() if smallest <= zoom <= _LARGEST_ZOOM]
         if not possible:
             return Level(best, _falls_apart(sizes[best], sizes.get(2 * best, _NOTHING)))
         zoom = min(possible)  # The cheapest first.
-        size = (glance if zoom > 1 and sizes[1.0].diameter_px >= BEST_PX[0] else look)(zoom)
+        unlikely = zoom > 1 and sizes[1.0].diameter_px >= BEST_PX[0]
+        if not unlikely or _merit(size := glance(zoom), _NOTHING) > merits[best]:
+            size = look(zoom)
         # From afar, a vignette, a round well or an eyepiece's view is one cell as wide as the image. Only a small
         # crop that shows a cell at its own size too is believed to be one.
         fills = size.diameter_px > FILLS * zoom * min(shape)

@@ -46,9 +46,9 @@ def test_a_level_that_a_closer_look_contradicts_says_so():
     assert choose(lambda zoom: seen.get(zoom, (23, 0.4)))[0] == (0.125, True)
 
 
-@pytest.mark.parametrize(("diameter_px", "largest"), [(24, 1), (12, 2)])
-def test_only_small_cells_have_the_whole_image_enlarged_for_a_look(diameter_px, largest):
-    assert max(choose(lambda zoom: (diameter_px * zoom, 0.6 if zoom == 1 else 0.7))[1]) == largest
+@pytest.mark.parametrize(("diameter_px", "trust", "largest"), [(24, 0.5, 1), (24, 0.8, 2), (12, 0.5, 2)])
+def test_the_whole_image_is_enlarged_only_for_small_cells_or_after_a_good_glance(diameter_px, trust, largest):
+    assert max(choose(lambda zoom: (diameter_px * zoom, 0.6 if zoom == 1 else trust))[1]) == largest
 
 
 @pytest.mark.parametrize(("small_cells", "trust", "diameter_px"), [(12, 0.9, 20), (2, 0.9, 140), (12, 0.4, 140)])
