@@ -57,7 +57,11 @@ def _plane_range(plane: NDArray[np.float32]) -> tuple[float, float]:
     ends = [*_tails(blocks), *_tails(blocks[busy])]
     if not ends:
         return 0.0, 0.0
-    return min(ends), max(max(ends) - min(ends), _NOISE_FLOOR * noise)
+    span = max(max(ends) - min(ends), _NOISE_FLOOR * noise)
+    # Compression smooths the noise of a dark field away, and leaves blotches of a few whole levels.
+    if 0 < span < _NOISE_FLOOR and not (np.nan_to_num(blocks) % 1).any():
+        span = _NOISE_FLOOR
+    return min(ends), span
 
 
 def _blocks(plane: NDArray[Any]) -> NDArray[np.float32]:

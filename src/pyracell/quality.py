@@ -14,6 +14,7 @@ FLAGS = {
     "one_population": "A stain shows only one population of cells, so it needs a threshold or controls.",
     "unlike_training": "The image is unlike those that this model knows. Check its outlines, or train a model on it.",
     "low_confidence": "The model is unsure of these cells.",
+    "underexposed": "The image spans only a few grey levels, where the blotches of noise and JPEG can pass for cells.",
     "blurred": "The cells are out of focus, so those that touch may be counted as one.",
     "saturated": "Much of the cells' area is at the brightest value: intensities are too low, and neighbours may fuse.",
     "cut_at_seam": "A cell is far longer than the others, and its outline may end at the edge of a tile.",
@@ -27,6 +28,7 @@ FLAGS = {
 """What each flag means, most serious first."""
 
 _MIN_SCORE = 0.68
+_FEW_LEVELS = 16
 _MIN_SHARPNESS = 1.3
 _MAX_CLIPPED = 0.2
 _EDGE_SAMPLES = 1000
@@ -34,14 +36,18 @@ _TYPICAL_Z_STEP_UM = 1.0
 _TYPICAL_DIAMETER_UM = 10.0
 
 
-def quality_flags(field: Field, image: NDArray[Any], cells: Measurements, scores: NDArray[np.float32]) -> Iterator[str]:
-    """The flags that the counted (Y, X) or (Y, X, 3) `image` of a field earns."""
+def quality_flags(
+    field: Field, image: NDArray[Any], cells: Measurements, scores: NDArray[np.float32], contrast: float
+) -> Iterator[str]:
+    """The flags that the counted (Y, X) or (Y, X, 3) `image` of a field earns. `contrast` is its range."""
     if not len(scores):
         yield "empty"
         return
     diameter_px = float(np.median(cells.diameter_px))
     if scores.mean() < _MIN_SCORE:
         yield "low_confidence"
+    if image.dtype.kind in "iu" and contrast <= _FEW_LEVELS:
+        yield "underexposed"
     if sharpness(image, cells, diameter_px) < _MIN_SHARPNESS:
         yield "blurred"
     if clipped_share(image, cells) > _MAX_CLIPPED:

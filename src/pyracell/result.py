@@ -157,8 +157,9 @@ class Result:
 
     def _cell_flags(self) -> list[str]:
         # Where most cells are dead, the live dye's channel has nothing to judge the focus by.
-        shown = self.choices[int(np.argmax([one.count * one.contrast for one in self.by_channel]))].image
-        return [*self.found.flags, *quality_flags(self.field, shown, self._selected.cells, self.found.scores)]
+        main = int(np.argmax([one.count * one.contrast for one in self.by_channel]))
+        shown, contrast = self.choices[main].image, self.by_channel[main].contrast
+        return [*self.found.flags, *quality_flags(self.field, shown, self._selected.cells, self.found.scores, contrast)]
 
     def _figures(self, sums: Tally) -> Row:
         return area_figures(sums, self.pixel_size_um, self.settings.chamber)
