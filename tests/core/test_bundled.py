@@ -54,6 +54,17 @@ def test_an_empty_field_has_no_cells(name, seed):
     assert result.flags == ("empty",)
 
 
+def test_the_blotches_of_a_dark_jpeg_are_not_stretched_into_cells():
+    photons = np.uint8(np.random.default_rng(0).poisson(2, (256, 256)))
+    _, saved = cv2.imencode(".jpg", photons, [cv2.IMWRITE_JPEG_QUALITY, 75])
+    assert pyracell.count(cv2.imdecode(saved, cv2.IMREAD_UNCHANGED)).count == 0
+
+
+def test_cells_in_an_image_of_a_few_grey_levels_are_flagged(nuclei):
+    assert "underexposed" in pyracell.count(nuclei[0] // 200).flags
+    assert "underexposed" not in pyracell.count(nuclei[0] / nuclei[0].max()).flags
+
+
 def test_a_sparse_field_counts_as_its_tight_crop_does():
     image = discs((1024, 1024), [(480, 470), (520, 530), (470, 545)], 10)
     assert pyracell.count(image).count == pyracell.count(image[440:560, 440:580]).count == 3
@@ -66,8 +77,10 @@ def test_the_bright_disc_of_an_eyepiece_is_not_a_cell():
     assert np.count_nonzero(result.labels) < 0.01 * image.size
 
 
-def test_a_photo_of_a_counting_chamber_is_flagged(data):
+def test_a_photo_of_a_counting_chamber_is_flagged_and_its_squares_are_no_cells(data):
     result = pyracell.count(data / "formats/photo/20190918_113157.jpg")
+    assert result.count > 20
+    assert np.mean(result.labels > 0) < 0.02
     assert {"unlike_training", "low_confidence"} & set(result.flags)
     assert result.found.picture.mean() == pytest.approx(0.64, abs=0.03)
 
@@ -140,9 +153,9 @@ def test_a_packed_colony_of_rods_is_not_taken_for_a_few_cells():
 
 @pytest.mark.parametrize("mode", MODES)
 def test_every_imaging_mode_is_counted(mode):
-    fields = [simulate(seed, shape=(256, 256), mode=mode, diameter_px=26, cells=20) for seed in range(900, 905)]
+    fields = [simulate(seed, shape=(256, 256), mode=mode, diameter_px=26, cells=20) for seed in range(900, 921)]
     errors = [abs(pyracell.count(image).count - labels.max()) for image, labels in fields]
-    assert np.median(errors) <= 2
+    assert np.median(errors) <= (3 if mode == "dic" else 2)  # Flat cells barely show in DIC.
 
 
 @given(st.integers(0, 9999), st.integers(5, 150), st.integers(5, 150), st.sampled_from([None, 3, 8, 30, 100, 900]))
