@@ -29,7 +29,7 @@ def draw(times, scores, path):
         axis.scatter(times[name], ap50, s=60, color="#0072b2" if name == "Pyracell" else "0.35", zorder=3)
         label = f"{name}\n(published AP)" if name == "StarDist" else name
         axis.annotate(label, (times[name], ap50), (8, 0), textcoords="offset points", va="center")
-    for number, name in enumerate(name for name in times if name not in scores):
+    for number, name in enumerate(sorted(times.keys() - scores.keys(), key=times.get)):
         axis.axvline(times[name], color="0.7", linestyle=":")
         side = "right" if number % 2 else "left"
         axis.text(times[name], 0.41, f" {name}: time only ", rotation=90, ha=side, va="bottom", color="0.4")
