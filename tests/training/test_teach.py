@@ -64,10 +64,10 @@ def guide():
 
 
 def test_clicks_teach_which_cells_count_and_blanks_stay_empty(tmp_path, steps):
-    for seed in range(5):
+    for seed in range(12):
         image, labels = field(seed)
         save(tmp_path / "data", seed, image, clicks=centres(labels)[::2])
-    steps(150)
+    steps(200)
     outcome = teach(tmp_path / "data", tmp_path / "bright.pyracell")
     assert outcome.improved
     assert outcome.after.count_mae <= 1 < 5 < outcome.before.count_mae
@@ -182,6 +182,13 @@ def test_the_scale_is_found_from_each_kind_of_label(guide, radius, zoom):
     for truth in (Truth(18, labels), Truth(18, clicks=centres(labels)), Truth(18)):
         scale = find_scale([Lesson("x", image, truth)], guide)
         assert (scale.diameter_px, scale.zoom) == (pytest.approx(2 * radius, rel=0.3), zoom)
+
+
+def test_the_size_is_right_where_only_some_kinds_of_cell_are_clicked(guide):
+    for image, labels in map(field, range(5)):
+        clicks = centres(labels)[::2]
+        lesson = Lesson("x", image, Truth(len(clicks), clicks=clicks))
+        assert find_scale([lesson], guide).diameter_px == pytest.approx(22, rel=0.15)
 
 
 def test_a_model_counts_at_its_taught_zoom_unless_the_cells_are_far_from_it():

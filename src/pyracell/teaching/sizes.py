@@ -16,6 +16,7 @@ from pyracell.teaching.lessons import MAX_PIXELS, Lesson
 
 _ZOOMS = (1.0, 2.0, 0.5, 0.25)
 _SAMPLE = 3
+_NEARLY_ALL, _FAIR = 0.9, 0.6
 _RECOGNISED = 0.25  # Where the start model agrees less with the clicks, its outlines say nothing of their size.
 
 
@@ -61,6 +62,10 @@ def _guess_diameter(lesson: Lesson, guide: Model) -> float | None:
         else:
             alone = np.bincount(found[pixels_at(truth.clicks, found.shape)], minlength=len(areas) + 1)[1:] == 1
             agreement, areas = 2 * alone.sum() / (len(areas) + truth.count), areas[alone]
+            # Where only some kinds are clicked, a zoom that loses the others would agree better, by luck.
+            all_found = len(areas) >= _NEARLY_ALL * truth.count and agreement >= _FAIR
+            if zoom == 1 and all_found and BEST_PX[0] <= _diameter(areas) <= BEST_PX[1]:
+                return _diameter(areas)
         tries.append((agreement, _diameter(areas) if areas.any() else None))
     agreement, diameter_px = max(tries, key=lambda each: each[0])
     if truth.clicks is None or truth.count < 2 or agreement >= _RECOGNISED:
