@@ -37,7 +37,8 @@ def test_perfect_maps_decode_to_their_labels(seed):
     cells = decode(perfect_maps(labels))
     assert len(cells.scores) == cells.labels.max() == labels.max()
     assert len(np.unique([labels.ravel(), cells.labels.ravel()], axis=1).T) == len(np.unique(labels))
-    assert cells.latent_count == pytest.approx(labels.max(), rel=0.015)  # Thin fringes fall between the probes.
+    lost = min(0.15, 0.015 * labels.max())  # Thin fringes fall between the probes.
+    assert cells.latent_count == pytest.approx(labels.max(), abs=lost)
 
 
 def test_more_ids_than_16_bits_hold_stay_apart():
